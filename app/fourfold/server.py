@@ -27,7 +27,6 @@ def run(settings: Settings, host: str, port: int, workers: int) -> None:
             host=host,
             port=port,
             workers=workers,
-            http="fourfold.api.connections:Connection",
             ws="none",
             access_log=False,
             timeout_lame_duck=settings.lame_duck_seconds,

@@ -80,7 +80,7 @@ def steps(monkeypatch):
 def watched(monkeypatch, steps):
     admission = Admission(application.Settings(queue_seconds=PATIENCE))
     monkeypatch.setattr(application, "Admission", lambda settings: admission)
-    config = uvicorn.Config(application.create_app(), http="h11", ws="none", log_config=None)
+    config = uvicorn.Config(application.create_app(), ws="none", log_config=None)
     server, loop = uvicorn.Server(config), asyncio.new_event_loop()
     with socket.create_server(("127.0.0.1", 0)) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"

@@ -120,18 +120,6 @@ def test_slow_uploads_hold_only_the_room_that_they_have_filled(pace):
 
 
 @pytest.mark.slow
-def test_half_a_header_is_closed_on_but_an_idle_connection_is_not():
-    with serve(env={"FOURFOLD_UPLOAD_TIMEOUT_SECONDS": 0.5}) as server:
-        address = ("127.0.0.1", server.port)
-        with begin(server, len(BODY), BODY) as idle, socket.create_connection(address, 30) as half:
-            assert status(idle) == 200
-            half.sendall(b"POST /v1/evaluate HTTP/1.1\r\nHo")
-            assert half.recv(1) == b""
-            idle.sendall(b"GET /health HTTP/1.1\r\nHost: test\r\n\r\n")
-            assert status(idle) == 200
-
-
-@pytest.mark.slow
 def test_a_body_that_follows_its_reply_does_not_keep_the_connection_open():
     with serve(env={"FOURFOLD_KEEP_ALIVE_SECONDS": 1}) as server:
         late = socket.create_connection(("127.0.0.1", server.port), 30)

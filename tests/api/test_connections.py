@@ -1,4 +1,5 @@
-import sys
+import socket
+import time
 
 import pytest
 
@@ -7,22 +8,57 @@ from tests.api.wire import BODY, UVICORN, begin, status
 from tests.server import serve
 
 H2C = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": "AAMAAABk"}
-WITHOUT_HTTPTOOLS = """if True:
-    import sys, uvicorn
-    sys.modules["httptools"] = None
-    uvicorn.run("app.main:app", port={port})"""
+STARTS = pytest.mark.parametrize(
+    "command",
+    [(), UVICORN, (*UVICORN, "--http=h11", "--workers=2")],
+    ids=["fourfold", "uvicorn", "h11"],
+)
 
 
 @pytest.mark.parametrize(
-    "command",
+    "sent",
     [
-        (),
-        UVICORN,
-        (*UVICORN, "--http=httptools", "--workers=2"),
-        (sys.executable, "-c", WITHOUT_HTTPTOOLS),
+        b"GET /health HTTP/1.1\r\nX-Long: " + b"a" * 70_000,
+        b"CONNECT test:1 HTTP/1.1\r\nHost: test\r\n\r\n",
+        b"no request\r\n\r\n",
     ],
-    ids=["fourfold", "uvicorn", "httptools", "no httptools"],
+    ids=["endless header", "tunnel", "not HTTP"],
 )
+def test_what_is_no_request_gets_400(server, sent):
+    with socket.create_connection(("127.0.0.1", server.port), 30) as connection:
+        connection.sendall(sent)
+        assert status(connection) == 400
+
+
+@STARTS
+@pytest.mark.slow
+def test_half_a_header_is_closed_on_but_an_idle_connection_is_not(command):
+    with serve(*command, env={"FOURFOLD_UPLOAD_TIMEOUT_SECONDS": 0.5}) as server:
+        address = ("127.0.0.1", server.port)
+        with begin(server, len(BODY), BODY) as idle, socket.create_connection(address, 30) as half:
+            assert status(idle) == 200
+            half.sendall(b"POST /v1/evaluate HTTP/1.1\r\nHo")
+            assert half.recv(1) == b""
+            idle.sendall(b"GET /health HTTP/1.1\r\nHost: test\r\n\r\n")
+            assert status(idle) == 200
+
+
+@pytest.mark.slow
+def test_a_reader_that_keeps_going_gets_a_reply_that_outlasts_the_time_out():
+    labels = list(range(2500))
+    request = {"y_true": labels, "y_pred": labels, "matrix_format": "dense", "normalize": "true"}
+    with (
+        serve(env={"FOURFOLD_UPLOAD_TIMEOUT_SECONDS": 1}) as server,
+        server.client.stream("POST", "/v1/evaluate", json=request) as reply,
+    ):
+        received = 0
+        for piece in reply.iter_raw(2**20):
+            received += len(piece)
+            time.sleep(0.08)
+        assert received == int(reply.headers["Content-Length"]) > 30 * 2**20
+
+
+@STARTS
 @pytest.mark.slow
 def test_an_offer_of_http2_keeps_its_body_and_logs_no_warning(command):
     with serve(*command) as server:

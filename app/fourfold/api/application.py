@@ -9,20 +9,20 @@ from starlette.exceptions import HTTPException
 
 from fourfold.api import openapi, problems
 from fourfold.api.admission import Admission
+from fourfold.api.connections import use_own_connections
 from fourfold.api.pipeline import Pipeline
 from fourfold.api.platforms import add_platform_routes
 from fourfold.api.prefix import PathPrefix
 from fourfold.api.redirects import RelativeRedirects
 from fourfold.api.routes import add_routes
 from fourfold.api.telemetry import Telemetry
-from fourfold.api.upgrades import tolerate_upgrade_offers
 from fourfold.settings import Settings
 from fourfold.version import __version__
 
 
 def create_app() -> FastAPI:
     settings = Settings()
-    tolerate_upgrade_offers()
+    use_own_connections(settings.upload_timeout_seconds)
     otel = any(name.startswith("OTEL_") for name in os.environ)
     app = FastAPIOffline(
         title="fourfold",

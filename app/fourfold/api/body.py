@@ -5,6 +5,7 @@ import gzip
 import io
 import zlib
 from contextlib import suppress
+from math import inf
 
 from anyio import to_thread
 from fastapi import Request
@@ -22,6 +23,29 @@ SLOWEST_BYTES_PER_SECOND = 2**14
 RESERVED_SECONDS, HEAD_START = 10, 1
 
 
+def _now() -> float:
+    return asyncio.get_running_loop().time()
+
+
+class Pace:
+    """How long an upload may yet take."""
+
+    def __init__(self, declared: int, patience: float) -> None:
+        self.reserved = declared if declared > FREE_BYTES else 0
+        self.start, self.longest = _now(), patience
+        self.stalls_at = self.start + patience
+
+    def falls_behind_at(self, received: int) -> float:
+        """When it loses the room that is kept for the rest of it."""
+        if not self.reserved:
+            return inf
+        return self.start + HEAD_START + RESERVED_SECONDS * received / self.reserved
+
+    def patience_after(self, chunk: int, holds_room: bool) -> float:
+        earned = chunk / SLOWEST_BYTES_PER_SECOND if holds_room else inf
+        return min(self.longest, self.stalls_at - _now() + earned)
+
+
 async def read_body(request: Request, ticket: Ticket, settings: Settings) -> bytes:
     encoding = request.headers.get("content-encoding", "").strip().lower() or "identity"
     if encoding not in ("identity", "gzip", "x-gzip"):
@@ -34,31 +58,28 @@ async def read_body(request: Request, ticket: Ticket, settings: Settings) -> byt
 
 
 async def _receive(request: Request, declared: int, ticket: Ticket, settings: Settings) -> bytes:
-    body, more, clock = io.BytesIO(), True, asyncio.get_running_loop().time
-    patience = longest = settings.upload_timeout_seconds
-    reserved, start = declared, clock() + HEAD_START
-    while more:
-        deadline = clock() + patience
-        event = None
-        if reserved > FREE_BYTES:
-            falls_behind = start + RESERVED_SECONDS * body.tell() / reserved
-            if not (event := await _event_by(min(falls_behind, deadline), request)):
-                reserved = 0
-                ticket.give_back()
-                await ticket.hold(body.tell())
-        if not (event := event or await _event_by(deadline, request)):
+    body, pace = io.BytesIO(), Pace(declared, settings.upload_timeout_seconds)
+    while "body_read" not in request.scope:
+        event = await _event_by(min(pace.stalls_at, pace.falls_behind_at(body.tell())), request)
+        if event is None and not pace.reserved:
             message = f"The upload stalled after {body.tell():,} bytes. Send it again."
             raise InputError("upload_stalled", message)
+        if event is None:
+            pace.reserved = 0
+            ticket.give_back()
+            await ticket.hold(body.tell())
+            continue
         if event["type"] == "http.disconnect":
             raise ClientDisconnect
-        chunk, more = event.get("body", b""), event.get("more_body", False)
-        if not more:
+        if not event.get("more_body"):
             request.scope["body_read"] = True
-        if declared > FREE_BYTES or ticket.held:
-            patience = min(longest, deadline - clock() + len(chunk) / SLOWEST_BYTES_PER_SECOND)
+        chunk = event.get("body", b"")
+        patience = pace.patience_after(len(chunk), declared > FREE_BYTES or ticket.held > 0)
         _check_size(body.tell() + len(chunk), settings)
         await ticket.hold(body.tell() + len(chunk))
         body.write(chunk)
+        # Time spent waiting for room is not the client's.
+        pace.stalls_at = _now() + patience
     return body.getvalue()
 
 

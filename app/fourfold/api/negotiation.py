@@ -45,6 +45,8 @@ def wanted_format(request: Request) -> Format:
         if "format" in request.query_params:
             complaint = f"is {show(request.query_params['format'])}; use {', '.join(MEDIA_TYPES)}."
             raise InputError("invalid_value", complaint, "format")
+    if request.headers.getlist("accept") in ([], ["*/*"], [MEDIA_TYPES["json"]]):
+        return "json"
     return _accepted_format(_ranges(request))
 
 

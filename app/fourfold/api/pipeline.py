@@ -57,7 +57,7 @@ class Pipeline:
             response = respond(reply.content, format)
             if len(reply.content) <= SMALL_BYTES:
                 return response
-            return Delivery(response, self.settings.upload_timeout_seconds, ticket.release_reply)
+            return Delivery(response, ticket.release_reply)
 
         return route
 
