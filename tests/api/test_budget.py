@@ -9,9 +9,12 @@ from starlette.requests import ClientDisconnect
 
 import fourfold
 from fourfold.api.admission import Admission, Ticket
+from fourfold.api.platforms import read_invocation
 from fourfold.api.supervision import Stopped, Supervisor
 from fourfold.errors import InputError
+from fourfold.guard import Guard
 from fourfold.metrics.checkpoint import WATCHER
+from fourfold.operations import Operation
 from fourfold.readers.json_text import parse_json
 from fourfold.settings import Limits, Settings
 from tests.api.wire import BODY, admitted, begin, status
@@ -128,3 +131,13 @@ def test_a_body_that_follows_its_reply_does_not_keep_the_connection_open():
             assert status(late) == 200
             late.sendall(b" ")
             assert late.recv(1) == b""
+
+
+def test_a_batch_of_thresholds_is_planned_from_its_first(monkeypatch):
+    planned, job = [], Operation.job
+    monkeypatch.setattr(Operation, "job", lambda *given: planned.append(1) or job(*given))
+    rows = {"y_true": [0, 1] * 5000, "y_score": [0.25, 0.75] * 5000}
+    body = encode(instances=[{"threshold": n / 100} for n in range(100)], parameters=rows)
+    with pytest.raises(InputError, match="Send fewer at once"):
+        read_invocation(body, "", Guard(Limits(max_work_seconds=0.1)))
+    assert len(planned) == 1

@@ -41,8 +41,11 @@ def large():
     measured("50,000 × 1,000 probabilities", sys.executable, "-c", start + IMAGENET)
     measured("20M scored rows", sys.executable, "-c", start + SCORED_ROWS)
     rows = label_rows(10**5, 10, text=True) | {"id": np.arange(10**5) + 10**9}
-    header, _, lines = delimited(rows).partition(b"\n")
-    with tempfile.TemporaryDirectory() as folder:
-        with (path := Path(folder) / "rows.csv").open("wb") as file:
-            file.writelines([header + b"\n", *[lines] * (10**9 // len(lines) + 1)])
-        measured("a CSV file of 1 GB", FOURFOLD, "evaluate", path)
+    plain = delimited(rows).replace(b"\r", b"")
+    from_windows = plain.replace(b"class", "classé".encode()).replace(b"\n", b"\r\n")
+    for name, content in (("in ASCII", plain), ("with accents and CRLF", from_windows)):
+        header, _, lines = content.partition(b"\n")
+        with tempfile.TemporaryDirectory() as folder:
+            with (path := Path(folder) / "rows.csv").open("wb") as file:
+                file.writelines([header + b"\n", *[lines] * (10**9 // len(lines) + 1)])
+            measured(f"a CSV file of 1 GB, {name}", FOURFOLD, "evaluate", path)

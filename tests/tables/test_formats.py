@@ -288,3 +288,11 @@ def test_decimals_and_narrow_floats_stay_distinct_and_as_written(api, write):
     assert values == [fine, [0.1, 2], [0.1, 0.2], [0.1, 0.2]]
     nearly = write(ROWS | {"y_pred": [Decimal("1.00000000000000000001")] * 4})
     assert api.file_refusal(nearly)["code"] == "invalid_label"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_an_accent_far_into_a_large_file_is_read(api, encoding):
+    text = "y_true,y_pred\r\n" + "tea,tea\r\n" * 500_000 + "café,café\r\n" * 20
+    report = api.file_report(text.encode(encoding))
+    assert report["confusion_matrix"]["labels"] == ["café", "tea"]
+    assert report["confusion_matrix"]["counts"] == [[20, 0], [0, 500_000]]

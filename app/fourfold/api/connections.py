@@ -33,17 +33,20 @@ class Connection(HttpToolsProtocol):
         try:
             self._parse(data)
         except httptools.HttpParserError:
-            return self.send_400_response("Invalid HTTP request received.")
+            self.send_400_response("Invalid HTTP request received.")
+            return
         if self.head_bytes > LONGEST_HEAD:
-            return self.send_400_response("The headers are too long.")
-        self._time_the_client()
+            self.send_400_response("The headers are too long.")
+        else:
+            self._time_the_client()
 
     def _parse(self, data: bytes) -> None:
-        while data:
+        while True:
             try:
-                return self.parser.feed_data(data)
+                self.parser.feed_data(data)
+                return
             except httptools.HttpParserUpgrade as offer:
-                # Java's HttpClient and `curl --http2` offer h2c, and the parser then skips the body.
+                # Java and `curl --http2` offer h2c, and the parser then skips the body.
                 data = self._head_without_upgrade() + data[offer.args[0] :]
                 self.parser = httptools.HttpRequestParser(self)
 
@@ -120,4 +123,4 @@ def use_own_connections(patience: float) -> None:
 
     Connection.patience = patience
     H11Protocol.__new__ = connection  # type: ignore[assignment, method-assign]
-    HttpToolsProtocol.__new__ = lambda *_, **__: object.__new__(Connection)  # type: ignore[method-assign]
+    HttpToolsProtocol.__new__ = lambda *_, **__: object.__new__(Connection)  # type: ignore[assignment, method-assign]

@@ -17,6 +17,7 @@ from fourfold.report.reports import Format
 from fourfold.schemas.base import Schema, validate
 
 MOST_INSTANCES = 100
+KEPT_READING_SECONDS = 0.002
 
 
 class Batch(Schema):
@@ -55,16 +56,28 @@ def read_invocation(body: bytes, _: str, guard: Guard) -> Work:
 
     batch = validate(Batch, data, guard)
     requests = [batch.parameters | instance for instance in batch.instances]
-    # Each job is planned and let go, then made again in its turn: together they might not fit.
-    cost = Cost(0, 0)
-    for index, request in enumerate(requests):
-        start = thread_time()
-        with within("instances", index):
-            own = _chosen_work(request, guard).cost
-        reading = 2 * (thread_time() - start)
-        cost = Cost(cost.seconds + reading + own.seconds, max(cost.memory, own.memory))
-        guard.admit(cost, f"That is for its first {index + 1} instances alone. Send fewer at once.")
-    return Work(cost, partial(_run_all, requests, guard))
+    kept: dict[int, Work] = {}
+    known: dict[object, Cost] = {}
+    total = Cost(0, 0)
+    for index, instance in enumerate(batch.instances):
+        # Instances that only set the same options on shared rows cost alike.
+        shares_rows = not any(isinstance(value, list | dict) for value in instance.values())
+        kind = tuple(instance) if shares_rows and "operation" not in instance else index
+        if kind not in known:
+            start = thread_time()
+            with within("instances", index):
+                work = _chosen_work(requests[index], guard)
+            reading = thread_time() - start
+            known[kind] = Cost(work.cost.seconds + 2 * reading, work.cost.memory)
+            # A larger job is let go and read again in its turn: together they might not fit.
+            if reading < KEPT_READING_SECONDS:
+                kept[index] = work
+            del work
+        total = Cost(total.seconds + known[kind].seconds, max(total.memory, known[kind].memory))
+        guard.admit(
+            total, f"That is for its first {index + 1} instances alone. Send fewer at once."
+        )
+    return Work(total, partial(_run_all, requests, kept, guard))
 
 
 def _chosen_work(data: object, guard: Guard) -> Work:
@@ -78,14 +91,16 @@ def _chosen_work(data: object, guard: Guard) -> Work:
     return work_of(OPERATIONS[name or "evaluate"].job(data, guard))
 
 
-def _run_all(requests: list[dict[Any, Any]], guard: Guard, format: Format) -> Answer:
+def _run_all(
+    requests: list[dict[Any, Any]], kept: dict[int, Work], guard: Guard, format: Format
+) -> Answer:
     if format != "json":
         raise InputError("invalid_value", "must be json when instances are sent.", "format")
     answers: list[Answer] = []
     most_bytes = guard.limits.max_body_bytes
     for index, request in enumerate(requests):
         with within("instances", index):
-            answers.append(_chosen_work(request, guard).run(format))
+            answers.append((kept.pop(index, None) or _chosen_work(request, guard)).run(format))
         if sum(len(answer.content) for answer in answers) > most_bytes:
             complaint = f"need a reply of over {most_bytes:,} bytes. Send fewer at once."
             raise InputError("too_many_values", complaint, "instances")

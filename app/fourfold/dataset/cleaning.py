@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from operator import is_
 
 import numpy as np
 
@@ -40,7 +41,8 @@ def clean(dataset: Dataset, options: Options) -> Dataset:
         dataset = judge_doubts(Case(typed_labels(dataset, listed), options))
         check_odd_cells(dataset.label_columns(), listed)
         predictions = tuple(_checked(each, dataset.is_multilabel) for each in dataset.predictions)
-    return replace(dataset, predictions=predictions)
+    is_same = all(map(is_, predictions, dataset.predictions))
+    return dataset if is_same else replace(dataset, predictions=predictions)
 
 
 def _renamed(dataset: Dataset, options: Options) -> Dataset:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from operator import is_
 from typing import Any, Self
 
 import numpy as np
@@ -49,7 +50,8 @@ class Labels:
     def recoded(self, code_of_value: list[int], values: list[Any]) -> Self:
         """The same rows under another numbering."""
         if code_of_value == list(range(len(code_of_value))):
-            return replace(self, values=values)
+            is_same = all(map(is_, values, self.values)) and len(values) == len(self.values)
+            return self if is_same else replace(self, values=values)
         table = np.array(code_of_value, np.min_scalar_type(max(code_of_value)))
         return replace(self, codes=table.take(self.codes), values=values)
 

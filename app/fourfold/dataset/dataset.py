@@ -7,7 +7,7 @@ from typing import Self, TypeVar
 from fourfold.dataset import checks
 from fourfold.dataset.columns import Header, Labels
 from fourfold.dataset.origin import Origin
-from fourfold.errors import InputError, Path, within
+from fourfold.errors import InputError, Path
 from fourfold.labels import Label
 from fourfold.metrics.counts import Codes, Floats, Mask
 from fourfold.metrics.tally import Weights
@@ -180,15 +180,15 @@ class Dataset:
                 complaint = f"has {len(column)} rows but y_true has {len(self)}."
                 raise InputError("length_mismatch", complaint, *path)
         for prediction in self.predictions:
-            with within(*prediction.path):
-                self._check_prediction(prediction)
+            self._check_prediction(prediction)
 
     def _check_prediction(self, given: Prediction) -> None:
         def conflict(field: str, complaint: str) -> InputError:
-            return InputError("conflicting_options", complaint, field)
+            return InputError("conflicting_options", complaint, *given.path, field)
 
         if given.y_pred is None and given.y_score is None:
-            raise InputError("missing_field", "is required, unless y_score is sent.", "y_pred")
+            complaint = "is required, unless y_score is sent."
+            raise InputError("missing_field", complaint, *given.path, "y_pred")
         if given.y_confidence is not None and given.y_score is not None:
             raise conflict("y_confidence", "goes with y_pred alone, not with y_score.")
         if given.threshold is None:

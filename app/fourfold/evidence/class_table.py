@@ -56,11 +56,13 @@ class ClassTable:
     def average(self, average: str) -> dict[str, float]:
         averaging = self.averaging
         if average == "micro":
-            means = averaging.statistic(average)(self.counts[None])
+            # As plain numbers, whose arithmetic is quicker than that of tiny arrays.
+            pooled = Counts(*(self.counts.stacked() * averaging.seen).sum(-1))
+            means = [float(averaging.value(score, pooled)) for score in averaging.scores]
         else:
             terms = averaging.mean_terms(self.kind_of(average), self._averaged, self.counts)
-            means = divide(*np.add.reduce(terms, -1))
-        return keyed(averaging.scores, means.tolist())
+            means = divide(*np.add.reduce(terms, -1)).tolist()
+        return keyed(averaging.scores, means)
 
     def kind_of(self, average: str) -> str:
         """With no support to weigh by, scikit-learn's zero_division gives the plain mean."""

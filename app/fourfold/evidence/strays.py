@@ -19,9 +19,10 @@ def shift_if_mistaken(
     matrix, true = evidence.decisions, np.flatnonzero(whole.table.counts.support)
     if not isinstance(matrix, Matrix) or len(true) != 2:
         return 0
-    predicted = np.where(
-        np.isin(matrix.predicted, true), matrix.predicted, true.sum() - matrix.actual
-    )
+    is_stray = ~np.isin(matrix.predicted, true)
+    if not is_stray.any():
+        return 0
+    predicted = np.where(is_stray, true.sum() - matrix.actual, matrix.predicted)
     mistaken = Evidence(
         evidence.model, evidence.n, evidence.group, replace(matrix, predicted=predicted)
     )

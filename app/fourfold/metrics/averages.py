@@ -56,9 +56,11 @@ class Averaging:
             )
         return Pooled(lambda c: self.mean_terms(average, self.values(c), c), divide)
 
+    def value(self, score: ClassScore, counts: Counts) -> Floats:
+        return shown(score, score.compute(counts), self.zero_division)
+
     def values(self, counts: Counts) -> Floats:
-        values = [shown(score, score.compute(counts), self.zero_division) for score in self.scores]
-        return np.concatenate(values, -2)
+        return np.concatenate([self.value(score, counts) for score in self.scores], -2)
 
     def mean_terms(self, average: str, values: Floats, counts: Counts) -> tuple[Floats, Floats]:
         undefined = np.isnan(values)

@@ -16,6 +16,7 @@ from fourfold.errors import InputError
 from fourfold.guard import Guard
 from fourfold.metrics.counts import Codes
 from fourfold.metrics.sweep import as_written
+from fourfold.metrics.tally import sum_by
 from fourfold.readers.label_lists import checked_labels
 from fourfold.readers.lists import decode_list, equal_length, kept_apart
 from fourfold.schemas.requests import Kind
@@ -104,7 +105,7 @@ class LabelCollector:
         codes, dictionary = _encoded(cells)
         null = len(dictionary)
         # A categorical may list values that no row holds.
-        used = np.flatnonzero(np.bincount(codes))
+        used = np.flatnonzero(sum_by(codes, null + 1))
         self._check_distinct(len(used))
         values = _python_values(dictionary.take(used[used < null]))
         values += [None] * (len(used) - len(values))
@@ -112,7 +113,8 @@ class LabelCollector:
         self._check_distinct(len(self.code_of))
         table = np.zeros(null + 1, np.min_scalar_type(len(self.code_of)))
         table[used] = found
-        self.parts.append(table.take(codes))
+        is_same = codes.dtype == table.dtype and np.array_equal(used, found)
+        self.parts.append(codes if is_same else table.take(codes))
         ordered = pa.types.is_dictionary(cells.type) and cells.type.ordered
         if ordered and len(self.ranking) < null <= self.guard.limits.max_classes:
             self.ranking = _python_values(dictionary)
@@ -132,8 +134,10 @@ def _encoded(cells: Any) -> tuple[Codes, Any]:
     if pa.types.is_integer(cells.type) and len(cells) and not cells.null_count:
         values = cells.to_numpy()
         # Small integers are their own places, which is quicker than hashing them.
-        if values.min() >= 0 and (highest := int(values.max())) < 2**16:
-            return values.astype(np.intp, copy=False), pa.array(np.arange(highest + 1))
+        # Seen as unsigned, a negative one is huge.
+        highest = int(values.view(f"u{values.itemsize}").max())
+        if highest < min(2**16, np.iinfo(values.dtype).max):
+            return values.astype(np.min_scalar_type(highest)), pa.array(np.arange(highest + 1))
     if pa.types.is_dictionary(cells.type):
         # Its own dictionary may repeat values, or hold nulls.
         places, dictionary = _encoded(cells.dictionary)

@@ -3,6 +3,7 @@
 import json
 
 import jiter
+import numpy as np
 
 from fourfold.errors import InputError, shorten
 from fourfold.guard import raise_the
@@ -24,7 +25,7 @@ def check_containers(body: bytes, limits: Limits) -> None:
 
 def _check_numbers(body: bytes, limits: Limits) -> None:
     most = max(limits.max_work_bytes // BYTES_PER_OBJECT, 2**16)
-    if len(body) <= 3 * most:
+    if len(body) <= 3 * most or _commas(body) < most:
         return
     numbers = 0
     for start in range(0, len(body), MIB):
@@ -34,6 +35,11 @@ def _check_numbers(body: bytes, limits: Limits) -> None:
         if numbers > most:
             message = f"The body holds more than {most:,} numbers. Send them as a Parquet file."
             raise InputError("too_many_values", f"{message} {raise_the('WORK_BYTES')}")
+
+
+def _commas(body: bytes) -> int:
+    pieces = np.array_split(np.frombuffer(body, np.uint8), len(body) // MIB + 1)
+    return sum(int(np.count_nonzero(piece == ord(","))) for piece in pieces)
 
 
 def parse_json(body: bytes, limits: Limits) -> object:

@@ -4,7 +4,6 @@ import struct
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from datetime import date, time
 from enum import Enum
 from itertools import count, filterfalse, islice
@@ -69,7 +68,7 @@ def encode_labels(values: list[Any], guard: Guard, groups: bool = False) -> Labe
         guard.check_distinct(len(column.values), groups)
     # 1, 1.0 and true share a code, so only the rows can tell whether all are booleans.
     kind = bool if set(column.values) <= {0, 1, None} and _all_booleans(values, column) else int
-    return replace(column, values=[kind(v) if isinstance(v, int) else v for v in column.values])
+    return Labels(column.codes, [kind(v) if isinstance(v, int) else v for v in column.values])
 
 
 def _all_booleans(values: list[Any], column: Labels) -> bool:
@@ -137,14 +136,31 @@ def _encode_any(values: list[Any], guard: Guard, groups: bool) -> Labels:
         return np.frombuffer(struct.pack(f"{len(found)}i", *found), np.intc)[:-1]
 
     text = isinstance(next(filterfalse(is_missing, values), None), str)
-    encode = look_up if len(values) <= CHUNK else _remembering(look_up, text)
-    parts = [encode(chunk).astype(np.min_scalar_type(len(code_of))) for _, chunk in chunks(values)]
+    encoded = [look_up(values)] if len(values) <= CHUNK else _remembering(values, look_up, text)
+    parts = [codes.astype(np.min_scalar_type(len(code_of))) for codes in encoded]
     return Labels(np.concatenate(parts), []).recoded(label_of_code, list(labels))
 
 
+def _with_addresses(values: list[Any]) -> Iterator[tuple[Any, Codes | None]]:
+    remaining = iter(values)
+    for start in range(0, len(values), CHUNK):
+        checkpoint()
+        chunk = np.fromiter(remaining, object, min(CHUNK, len(values) - start))
+        yield chunk, np.frombuffer(chunk.tobytes(), np.intp) >> 3
+
+
+def _with_integers(values: list[Any]) -> Iterator[tuple[Any, Codes | None]]:
+    for _, chunk in chunks(values):
+        try:
+            keys = np.frombuffer(struct.pack(f"{len(chunk)}q", *chunk), np.int64)
+        except struct.error:
+            keys = None
+        yield chunk, keys
+
+
 def _remembering(
-    look_up: Callable[[Sequence[Any]], Codes], text: bool
-) -> Callable[[Sequence[Any]], Codes]:
+    values: list[Any], look_up: Callable[[Sequence[Any]], Codes], text: bool
+) -> Iterator[Codes]:
     """Spare the dictionary the values that it has seen, by a table that NumPy can search.
 
     An integer is its own key. A string's key is its address: the parser gives equal strings one
@@ -152,23 +168,16 @@ def _remembering(
     """
     # No key starts out in its own slot.
     key_in, code_in = np.arange(1, SLOTS + 1), np.zeros(SLOTS, np.intc)
-
-    def encode(chunk: Sequence[Any]) -> Codes:
-        if text:
-            keys = np.frombuffer(np.fromiter(chunk, object, len(chunk)).tobytes(), np.intp) >> 3
-        else:
-            try:
-                keys = np.frombuffer(struct.pack(f"{len(chunk)}q", *chunk), np.int64)
-            except struct.error:
-                return look_up(chunk)
+    for chunk, keys in _with_addresses(values) if text else _with_integers(values):
+        if keys is None:
+            yield look_up(chunk)
+            continue
         slots = keys & (SLOTS - 1)
         codes: Codes = code_in.take(slots)
-        new = np.flatnonzero(key_in.take(slots) != keys)
-        if len(new) > len(chunk) // 4:
-            codes = look_up(chunk)
-        elif len(new):
-            codes[new] = look_up([chunk[row] for row in new.tolist()])
-        key_in[slots[new]], code_in[slots[new]] = keys[new], codes[new]
-        return codes
-
-    return encode
+        [new] = (key_in.take(slots) != keys).nonzero()
+        if len(new):
+            is_most = len(new) > len(chunk) // 4
+            found = look_up(chunk)[new] if is_most else look_up([chunk[i] for i in new.tolist()])
+            codes[new] = found
+            key_in[slots[new]], code_in[slots[new]] = keys[new], found
+        yield codes

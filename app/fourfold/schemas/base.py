@@ -59,8 +59,9 @@ class Schema(BaseModel):
 
     def first_set(self, names: Iterable[str]) -> str | None:
         """The first of these fields that is not at its default."""
+        given = self.model_fields_set
         for name in names:
-            if name in self.model_fields_set:
+            if name in given:
                 default = self.__pydantic_fields__[name].default
                 if default is None or getattr(self, name) != default:
                     return name

@@ -11,7 +11,9 @@ MICRO, NANO = 1e-6, 1e-9
 
 
 def cost_of(shape: Shape) -> Cost:
-    seconds = _report(shape) + _checks(shape)
+    seconds = _report(shape)
+    if shape.checks:
+        seconds += _checks(shape)
     if shape.intervals:
         seconds += _intervals(shape)
     if shape.clustered:
@@ -21,7 +23,7 @@ def cost_of(shape: Shape) -> Cost:
 
 def _report(s: Shape) -> float:
     per_row = s.models * (3 + 22 * s.sampled) + s.columns * (30 + 20 * s.sampled)
-    per_row += 80 * s.scored_models
+    per_row += 80 * s.scored_models + 100 * bool(s.tags)
     nanos = s.passes * (s.rows * per_row + 50 * s.tags) + s.models * 40 * s.all_cells()
     nanos += s.models * s.dense_cells * (30 if s.sampled else 10)
     micros = 700 + s.sets * (64 * s.columns + s.models * (300 + s.classes / 4))
@@ -70,6 +72,6 @@ def _memory(s: Shape) -> float:
     total = (s.rows * of_rows + 100 * s.tags) * (1 + len(s.groups) / 3)
     total += s.rows * s.weighted * BYTES_PER_NUMBER
     # A comparison also counts (truth, champion, challenger).
-    total += 300 * (s.models * s.all_cells() + (s.models > 1) * s.cells(s.classes))
+    total += 300 * (s.models * s.all_cells() + (s.cells(s.classes) if s.models > 1 else 0))
     total += s.models * (16 * s.dense_cells + s.classes * (4000 + 600 * s.sets))
-    return total + s.intervals * s.sampled * 1200 * _shifts(s, 1)
+    return total + (1200 * _shifts(s, 1) if s.intervals and s.sampled else 0)

@@ -241,7 +241,8 @@ def _undefined(evidence: Evidence, section: str) -> Iterator[tuple[Score, Label 
     elif scores:
         values = evidence.values(section)
         label = classes.labels[classes.positive or 0] if section == "binary" else None
-        yield from ((score, label) for score in scores if isnan(values[score.name]))
+        if isnan(sum(values.values())):
+            yield from ((score, label) for score in scores if isnan(values[score.name]))
         if section == "ranking" and evidence.scored.scores.ndim == 2:
             by_class = {s.name: each for s, each in evidence.scored.by_class.values.items()}
     gappy = [s for s in scores if s.name in by_class and isnan(sum(by_class[s.name]))]

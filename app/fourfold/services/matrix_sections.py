@@ -26,8 +26,11 @@ def confusion_matrix(matrix: Matrix, setting: Setting) -> ConfusionMatrix:
         across, kept = "actual", kept[np.argsort(matrix.predicted[kept], kind="stable")]
     axes = {"actual": matrix.actual[kept], "predicted": matrix.predicted[kept]}
     weight = matrix.weight[kept]
-    blank = (matrix.predicted == len(setting.classes)) & (matrix.actual < size)
-    unanswered = sum_by(matrix.actual[blank], size, matrix.weight[blank])
+    unanswered, blanks = np.zeros(size), 0
+    if setting.classes.size > len(setting.classes):
+        blank = (matrix.predicted == len(setting.classes)) & (matrix.actual < size)
+        unanswered = sum_by(matrix.actual[blank], size, matrix.weight[blank])
+        blanks = int(np.count_nonzero(blank))
 
     def table(values: NDArray[Any]) -> Any:
         if not dense:
@@ -53,10 +56,10 @@ def confusion_matrix(matrix: Matrix, setting: Setting) -> ConfusionMatrix:
         labels=setting.classes.labels[:size],
         counts=counts if dense else None,
         cells=None if dense else counts,
-        unanswered=amounts(unanswered, setting.sampled).tolist() if blank.any() else None,
+        unanswered=amounts(unanswered, setting.sampled).tolist() if blanks else None,
         normalized=shares,
         weighted=setting.sampled or None,
-        partial=len(kept) + int(np.count_nonzero(blank)) < len(matrix.weight) or None,
+        partial=len(kept) + blanks < len(matrix.weight) or None,
     )
 
 

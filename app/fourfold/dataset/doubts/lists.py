@@ -20,9 +20,9 @@ USE_MULTILABEL = (
 
 
 def several_labels(case: Case) -> Iterator[Seen]:
-    if case.dataset.is_multilabel:
-        return
     texts = case.texts
+    if case.dataset.is_multilabel or not texts:
+        return
     if cell := _list_among([text for text in texts if text not in case.vouched]):
         others = "For one-hot rows, take the argmax. Flatten token sequences to a row per token."
         what = f"holds {show(cell)}, which looks like a list."

@@ -8,11 +8,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import filterfalse
+from typing import BinaryIO
 
 import chardet
 
 from fourfold.errors import InputError, show
 from fourfold.guard import Guard
+from fourfold.metrics.checkpoint import checkpoint
 from fourfold.readers.tables.columnar import PARQUET, read_arrow, read_parquet
 from fourfold.readers.tables.delimited import read_delimited
 from fourfold.readers.tables.foreign import FORMATS, refuse_known
@@ -27,6 +30,7 @@ ZIP = b"PK\x03\x04"
 ARROW = (b"ARROW1", b"\xff\xff\xff\xff")
 JSON = re.compile(rb'\s*(\[\s*[{\[]|\{\s*["}])')
 
+START_BYTES, SAMPLE_BYTES = 2**16, 4 * MIB
 # What Excel, R and Windows tools write. Rarer encodings would only win wrongly on short files.
 LIKELY_ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
@@ -46,22 +50,20 @@ class Opened:
     """Its value, if it is JSON but not JSON Lines."""
 
 
-def open_content(content: bytes, encoding: str, sheet: str, guard: Guard) -> Opened:
-    guard.check_inflated(len(content))
-    if content.startswith(GZIP):
-        content = _inflate(content, guard)
-    refuse_known(content)
-    if sheet and not content.startswith(ZIP):
+def open_content(file: BinaryIO, encoding: str, sheet: str, guard: Guard) -> Opened:
+    guard.check_inflated(file.seek(0, io.SEEK_END))
+    if _start_of(file).startswith(GZIP):
+        file = _inflated(file, guard)
+    start = _start_of(file)
+    refuse_known(start)
+    if sheet and not start.startswith(ZIP):
         raise InputError("conflicting_options", "applies only to xlsx.", "sheet")
-    if encoding and content.startswith((ZIP, PARQUET, *ARROW)):
+    if encoding and start.startswith((ZIP, PARQUET, *ARROW)):
         raise InputError("conflicting_options", "applies only to text files.", "encoding")
-    if content.startswith((ZIP, PARQUET, *ARROW)):
-        return Opened(content)
+    if start.startswith((ZIP, PARQUET, *ARROW)):
+        return Opened(file.read())
 
-    text, guessed = _decode(content, encoding)
-    if b"\r" in text:
-        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    text += b"" if text.endswith(b"\n") else b"\n"
+    text, guessed = _decode(file, encoding)
     if text.isspace():
         raise unreadable("The file is empty.")
     return Opened(text, True, guessed, parse_document(text, guard) if JSON.match(text) else None)
@@ -84,28 +86,53 @@ def open_source(opened: Opened, sheet: str, asked: Sequence[Asked], guard: Guard
         raise
 
 
-def _inflate(packed: bytes, guard: Guard) -> bytes:
+def _start_of(file: BinaryIO) -> bytes:
+    file.seek(0)
+    start = file.read(START_BYTES)
+    file.seek(0)
+    return start
+
+
+def _inflated(packed: BinaryIO, guard: Guard) -> BinaryIO:
     content = io.BytesIO()
-    with gzip.open(io.BytesIO(packed)) as stream:
+    with gzip.open(packed) as stream:
         while content.write(stream.read(MIB)):
             guard.check_inflated(content.tell())
-    return content.getvalue()
+    return content
 
 
-def _decode(content: bytes, given: str) -> tuple[bytes, str]:
-    """The text as UTF-8, and the encoding if it is a guess."""
-    detect = partial(chardet.detect, max_bytes=len(content) + 1, include_encodings=LIKELY_ENCODINGS)
-    encoding = given or detect(content)["encoding"]
-    if not encoding and b"\0" in content:
+def _guess_encoding(file: BinaryIO) -> str:
+    """From the first block that is not plain ASCII, since chardet copies what it is given."""
+    blocks = iter(partial(file.read, SAMPLE_BYTES), b"")
+    sample = next(filterfalse(bytes.isascii, blocks), None) or _start_of(file)
+    found = chardet.detect(sample, max_bytes=SAMPLE_BYTES, include_encodings=LIKELY_ENCODINGS)
+    if not found["encoding"] and b"\0" in sample:
         raise unreadable(f"The file holds binary data, and is not {FORMATS}.")
-    if encoding == "ascii" and not given:
-        return content, ""
-    encoding = encoding or "utf-8"
+    return found["encoding"] or "utf-8"
+
+
+def _as_utf8(file: BinaryIO, encoding: str) -> bytes:
+    """A piece at a time, so that a large file is in memory only once."""
+    file.seek(0)
+    text = io.BytesIO()
+    with io.TextIOWrapper(file, encoding) as lines:
+        last = piece = lines.read(MIB).removeprefix("\ufeff")
+        while piece:
+            checkpoint()
+            text.write(piece.encode())
+            last, piece = piece, lines.read(MIB)
+    text.write(b"" if last.endswith("\n") else b"\n")
+    return text.getvalue()
+
+
+def _decode(file: BinaryIO, given: str) -> tuple[bytes, str]:
+    """The text as UTF-8, and the encoding if it is a guess."""
+    encoding = given or _guess_encoding(file)
     with suppress(LookupError, ValueError):
         # These two are for host names, and take quadratic time.
         if (name := codecs.lookup(encoding).name) not in ("idna", "punycode"):
-            text = content.decode(name).removeprefix("\ufeff").encode()
-            return text, "" if given or name.startswith("utf") else name
+            is_sure = given or name.startswith(("utf", "ascii"))
+            return _as_utf8(file, name), "" if is_sure else name
     raise InputError(
         "invalid_value",
         f"The file cannot be read as {show(encoding)} text. If it is CSV, TSV or JSON, set "

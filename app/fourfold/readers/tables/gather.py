@@ -76,11 +76,11 @@ class Gatherer:
         self, given: object, field: str, asked: list[Asked], elsewhere: Sequence[Asked], role: str
     ) -> None:
         with within(field):
-            table = open_table(given, "", "", self.guard)
-        if isinstance(table, File) and isinstance(table.content, bytes):
+            table = open_table(given, "", "")
+        if isinstance(table, File) and not table.is_folder:
             table.encoding, table.sheet = self.how["encoding"], self.how["sheet"]
             # An encoding meant for another file would garble this one's labels.
-            if self.several and table.encoding and _is_utf8(table.content):
+            if self.several and table.encoding and _is_utf8(table):
                 table.encoding = ""
                 self.applied.add("encoding")
         name = file_name(table.name)
@@ -124,10 +124,11 @@ class Gatherer:
         return read
 
 
-def _is_utf8(content: bytes) -> bool:
+def _is_utf8(table: File) -> bool:
     """Text in another encoding is hardly ever valid UTF-8, unless it is all ASCII."""
     try:
-        return not content.decode().isascii()
+        with table.stream() as file:
+            return not file.read().decode().isascii()
     except UnicodeDecodeError:
         return False
 

@@ -72,7 +72,7 @@ class Tables(Schema):
     ) -> tuple[type[RowsRequest], dict[str, Any]]:
         if len(self.inputs) == 1 and not self.joins:
             with within("data"):
-                self.data = table = open_table(self.inputs[0], self.encoding, self.sheet, guard)
+                self.data = table = open_table(self.inputs[0], self.encoding, self.sheet)
             if isinstance(table, File):
                 fields = table.request(fields, guard)
         if schema is CompareRequest and fields.get("models") is None:

@@ -8,8 +8,9 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 
@@ -53,7 +54,7 @@ class Read:
 class File:
     name: str
     content: bytes | Path
-    """A path is that of a folder of Parquet parts."""
+    """A path may be that of a folder of Parquet parts."""
     encoding: str = ""
     sheet: str = ""
     _opened: Opened | None = None
@@ -61,21 +62,32 @@ class File:
     _is_applied: bool = False
     """Whether the fields of a saved request have been handed on."""
 
+    @property
+    def is_folder(self) -> bool:
+        return isinstance(self.content, Path) and self.content.is_dir()
+
+    def stream(self) -> BinaryIO:
+        return self.content.open("rb") if isinstance(self.content, Path) else BytesIO(self.content)
+
+    def _open(self, guard: Guard) -> Opened:
+        with self.stream() as file:
+            return open_content(file, self.encoding, self.sheet, guard)
+
     def request(self, fields: Mapping[str, Any], guard: Guard) -> Mapping[str, Any]:
         """The fields given, and if the file is a saved request body, its own too."""
-        if isinstance(self.content, Path):
+        if self.is_folder:
             return fields
         with _damage_refused():
-            self._opened = open_content(self.content, self.encoding, self.sheet, guard)
+            self._opened = self._open(guard)
         saved = saved_request(self._opened.document)
         self._is_applied = True
         return saved.merged(fields) if saved else fields
 
     def _source(self, asked: Sequence[Asked], guard: Guard) -> tuple[Source, str]:
         """The columns, and the name of the encoding if that had to be guessed."""
-        if isinstance(self.content, Path):
+        if isinstance(self.content, Path) and self.is_folder:
             return read_folder(self.content, asked, guard), ""
-        opened = self._opened or open_content(self.content, self.encoding, self.sheet, guard)
+        opened = self._opened or self._open(guard)
         self._opened = None
         saved = None if self._is_applied else saved_request(opened.document)
         if saved and not is_one_record(saved.columns, asked):
@@ -109,7 +121,7 @@ class Frame:
         return Read(*read_frame(self.frame, asked, guard))
 
 
-def open_table(given: object, encoding: str, sheet: str, guard: Guard) -> File | Frame:
+def open_table(given: object, encoding: str, sheet: str) -> File | Frame:
     """Only Python and the command give paths: a form's files are `Uploaded`."""
     if isinstance(given, File | Frame):
         return given
@@ -127,8 +139,9 @@ def open_table(given: object, encoding: str, sheet: str, guard: Guard) -> File |
                 field = "encoding" if encoding else "sheet"
                 raise InputError("conflicting_options", f"The {field} does not apply to a folder.")
             return File(str(given), path)
-        guard.check_inflated(path.stat().st_size)
-        return File(str(given), path.read_bytes(), encoding, sheet)
+        with path.open("rb") as file:
+            # A pipe can be read only once.
+            return File(str(given), path if file.seekable() else file.read(), encoding, sheet)
     except OSError as error:
         message = f"{show(path.name)} cannot be read: {error.strerror}."
         raise InputError("unreadable_file", f"The file {message}") from None
