@@ -1,6 +1,6 @@
 """Jobs past the server's limits, which Python and the command do with no setting changed."""
 
-import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -30,10 +30,15 @@ assert abs(fourfold.evaluate(truth, y_score=scores).ranking.roc_auc - 5 / 6) < 0
 def measured(name, *command):
     start = time.perf_counter()
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, name
+    # Not the usage that wait4 gives, which starts from this process's own peak.
+    status, peak = Path(f"/proc/{process.pid}/status"), 0
+    while process.poll() is None:
+        if found := re.search(r"VmHWM:\s*(\d+)", status.read_text()):
+            peak = int(found[1])
+        time.sleep(0.01)
+    assert process.returncode == 0, name
     figure(name, time.perf_counter() - start, "s")
-    figure("  peak memory, with the input", usage.ru_maxrss / 1024, "MiB", at_most=2048)
+    figure("  peak memory, with the input", peak / 1024, "MiB", at_most=2048)
 
 
 def large():

@@ -87,13 +87,30 @@ def sweep_scores(scores: Floats, positive: Mask, weights: Weights) -> Sweep:
     checkpoint()
     if weights.values is not None:
         return ranked_sweep(scores, positive, weights)[0]
-    # Sorting values is several times quicker than sorting row numbers.
-    ordered = np.sort(scores)
-    starts = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]))
-    distinct = ordered[starts[:-1]]
-    places = np.searchsorted(distinct, np.sort(scores[positive]))
-    positives = sum_by(places, len(distinct))[::-1].copy()
-    return Sweep(distinct[::-1], positives, np.diff(starts)[::-1] - positives)
+    if not (below := scores < 0).any():
+        return _sweep_by_size(scores, positive)
+    upper, lower = (_sweep_by_size(scores[rows], positive[rows]) for rows in (~below, below))
+    return Sweep(
+        np.concatenate([upper.scores, -lower.scores[::-1]]),
+        np.concatenate([upper.positive, lower.positive[::-1]]),
+        np.concatenate([upper.negative, lower.negative[::-1]]),
+    )
+
+
+def _sweep_by_size(scores: Floats, positive: Mask) -> Sweep:
+    """Ignores signs. Sorting values is several times quicker than sorting row numbers."""
+    # A float's bits sort as its size does, and shifting out the sign makes room for the label.
+    keys = scores.view(f"u{scores.itemsize}") << 1
+    keys |= positive
+    keys.sort()
+    hits = (keys[::-1].astype(np.uint8) & 1).astype(np.float64)
+    ordered = (keys[::-1] >> 1).view(scores.dtype)
+    is_new = ordered[1:] != ordered[:-1]
+    if is_new.all():
+        return Sweep(ordered, hits, 1 - hits)
+    starts = np.flatnonzero(np.append(True, is_new))
+    positives = np.add.reduceat(hits, starts)
+    return Sweep(ordered[starts], positives, np.diff(starts, append=len(keys)) - positives)
 
 
 def ranked_sweep(scores: Floats, positive: Mask, weights: Weights) -> tuple[Sweep, Codes]:
