@@ -62,6 +62,9 @@ def command(*arguments):
 def test_requests_and_replies(server, page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     csv_names = iter(CSV_NAME.findall(page.read_text()))
+    for kind, text in blocks_of(page):
+        if kind == "python" and ".to_parquet(" in text:
+            exec(text, {})
     # Python may stand between a request and its reply.
     blocks = [block for block in blocks_of(page) if block[0] != "python"]
     for (kind, text), (next_kind, next_text) in pairwise(blocks):
@@ -127,8 +130,9 @@ def test_the_command_for_each_tool(tmp_path, monkeypatch):
             assert report["ranking"]["roc_auc"] == pytest.approx(0.96), line
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/python.md"])
-def test_python_blocks_print_what_is_shown(server, name, capsys, monkeypatch):
+@pytest.mark.parametrize("name", ["README.md", "docs/python.md", "docs/diagnosis.md"])
+def test_python_blocks_print_what_is_shown(server, name, capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     variables = {}
     for (kind, text), (next_kind, next_text) in pairwise(blocks_of(ROOT / name)):

@@ -18,7 +18,9 @@ from fourfold.readers.request import Table
 from fourfold.report.reports import ComparisonReport, Reply, Report
 from fourfold.report.section import Section
 from fourfold.schemas.base import validate
+from fourfold.schemas.groups import Period
 from fourfold.schemas.options import Axis, DoubtCode, ScoreKind
+from fourfold.schemas.requests import SETS_OF_COLUMNS
 from fourfold.schemas.upload import COLUMN_FIELDS
 from fourfold.settings import LocalLimits
 
@@ -64,6 +66,9 @@ class OptionKeywords(TypedDict, total=False):
     format: Literal["sets", "indicators"] | None
     decide_by: str
     reference: Mapping[str, object] | None
+    buckets: Mapping[str, int | Iterable[Number] | Period] | None
+    cross: Iterable[Iterable[str]] | None
+    mistakes: int | None
 
 
 class RowKeywords(OptionKeywords, total=False):
@@ -71,12 +76,14 @@ class RowKeywords(OptionKeywords, total=False):
     count: Column
     cluster: Column
     slices: Mapping[str, Column] | Sequence[str] | None
+    features: Mapping[str, Column] | Column | None
+    """Columns by name, or a frame of them. With `data`, also their names, or `"*"`."""
     data: object
     """A pandas, Polars or Arrow table, or the path of a file or of a folder of Parquet parts. To
     compare, also a list with one per model."""
     truth_file: object
     """A second table or path with the true labels, joined on `id` or `by_position`."""
-    id: str
+    id: Column
     by_position: bool
     model: str
     separator: str
@@ -158,18 +165,21 @@ class Evaluator(ABC):
         return self._run(COUNTS, _plain(counts | dict(options)), None)
 
     def _call(self, operation: Operation[Result], fields: dict[str, Any]) -> Result:
-        layout = {name: fields.pop(name) for name in OF_TABLES if name in fields}
-        layout = {name: value for name, value in layout.items() if value is not None}
+        # With a table, id names its column. Otherwise it is a column like any other.
+        names_id = isinstance(fields.get("id"), str)
+        of_tables = [name for name in OF_TABLES if name in fields and (name != "id" or names_id)]
+        layout = {name: value for name in of_tables if (value := fields.pop(name)) is not None}
         if layout and "data" not in layout:
             raise InputError("conflicting_options", "has no effect without data.", min(layout))
-        slices = _as_mapping(fields.get("slices"))
-        if isinstance(slices, Mapping):
-            fields["slices"] = {plain_value(by): column for by, column in slices.items()}
-        elif layout:
-            fields["slices"] = _plain(slices)
-        elif slices is not None:
-            complaint = 'must name each column, as in {"region": values}, unless data is given.'
-            raise InputError("invalid_value", complaint, "slices")
+        for field in SETS_OF_COLUMNS:
+            columns = _as_mapping(fields.get(field))
+            if isinstance(columns, Mapping):
+                fields[field] = {plain_value(name): column for name, column in columns.items()}
+            elif layout:
+                fields[field] = _plain(columns)
+            elif columns is not None:
+                complaint = 'must name each column, as in {"region": values}, unless data is given.'
+                raise InputError("invalid_value", complaint, field)
         if not layout:
             return self._run(operation, _plain(fields), None)
 
@@ -193,16 +203,18 @@ def _as_names(value: Any) -> Any:
 
 
 def _columns_in(field: object) -> Collection[str]:
-    return COLUMN_FIELDS if field == "models" else ()
+    return {"models": COLUMN_FIELDS, "costs": ("tp", "fp", "fn", "tn")}.get(str(field), ())
 
 
-def _plain(value: Any, columns: Collection[str] = COLUMN_FIELDS) -> Any:
+def _plain(value: Any, columns: Collection[str] = (*COLUMN_FIELDS, "id")) -> Any:
     """Options as JSON would hold them. Columns stay as they are, for the readers."""
     if isinstance(value, Section):
         return value.to_dict()
     if isinstance(value, Mapping):
         return {
-            str(plain_value(k)): v if k in columns else _plain(v, _columns_in(k))
+            str(plain_value(k)): v
+            if k in columns and not isinstance(v, np.generic)
+            else _plain(v, _columns_in(k))
             for k, v in value.items()
         }
     if isinstance(value, np.generic | str | bytes):

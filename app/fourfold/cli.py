@@ -71,9 +71,10 @@ Weight = Annotated[str, column("A weight per row.")]
 Count = Annotated[str, column("How many rows each row stands for.")]
 Cluster = Annotated[str, column("An id, such as a patient's, whose rows are not independent.")]
 Slices = Annotated[list[str] | None, column("Group by this; may be repeated.")]
+Features = Annotated[list[str] | None, column("Search this for weak spots; * is all others.")]
 Positive = Annotated[str, typer.Option(help="The class to be detected.")]
 TruthFile = Annotated[str, typer.Option(help="Holds the true labels.", metavar="FILE")]
-Id = Annotated[str, column("Join the files on this.")]
+Id = Annotated[str, column("Names each row in the list of mistakes. Files are joined on it.")]
 ByPosition = Annotated[bool, typer.Option("--by-position", help="Join the files row by row.")]
 Encoding = Annotated[str, typer.Option(help="Such as cp1252, if the guess is wrong.")]
 Sheet = Annotated[str, typer.Option(help="For xlsx, if several sheets fit.")]
@@ -102,6 +103,7 @@ def evaluate(
     count: Count = "",
     cluster: Cluster = "",
     slices: Slices = None,
+    features: Features = None,
     positive_label: Positive = "",
     multilabel: Annotated[
         bool, typer.Option("--multilabel", help="Rows have lists of labels, or a 0/1 column each.")
@@ -137,6 +139,7 @@ def compare(
     count: Count = "",
     cluster: Cluster = "",
     slices: Slices = None,
+    features: Features = None,
     positive_label: Positive = "",
     truth_file: TruthFile = "",
     id: Id = "",

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from itertools import chain
 from typing import TYPE_CHECKING, Any, Self
 
 import orjson
@@ -14,6 +15,7 @@ from fourfold.operations import Operation
 from fourfold.readers import packed
 from fourfold.readers.request import Decoded, Table
 from fourfold.report.sections import Finding
+from fourfold.schemas.requests import SETS_OF_COLUMNS
 from fourfold.schemas.upload import COLUMN_FIELDS
 from fourfold.services.findings import IMPORTANCE
 
@@ -74,6 +76,12 @@ class Client(Evaluator):
             others = [finding for finding in report.findings if finding.code not in findings]
             own = [Finding(code=code, message=message) for code, message in findings.items()]
             report.findings = sorted(own + others, key=_importance)
+        # Nor did it see the ids, of which only a few are listed.
+        if decoded.ids:
+            lists = [report.mistakes for report in reply.models()]
+            lists += [each.regressions for each in getattr(reply, "comparisons", ())]
+            for mistake in chain.from_iterable(filter(None, lists)):
+                mistake.id = decoded.ids.of_row(int(mistake.id))
         return reply
 
     def _post(self, operation: Operation[Result], body: bytes, media_type: str) -> Result:
@@ -90,8 +98,8 @@ class Client(Evaluator):
 
 def _without_columns(fields: Json, decoded: Decoded) -> Json:
     """The options, and the models that the columns belong to."""
-    request = {name: fields[name] for name in fields if name not in COLUMN_FIELDS}
-    request["slices"] = {}
+    request = {name: fields[name] for name in fields if name not in (*COLUMN_FIELDS, "id")}
+    request |= {field: {} for field in SETS_OF_COLUMNS}
     if decoded.models:
         threshold = request.pop("threshold", None)
         request["models"] = [{"name": m.name, "threshold": threshold} for m in decoded.models]

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from itertools import islice
 
 LONGEST_QUOTE = 48
+# A tuple is a group of crossed slices.
+LONGEST_TUPLE = 5
 
 Path = tuple[int | str, ...]
 """A place in a request: `("models", 0, "y_pred", 7)` is `models[0].y_pred[7]`."""
@@ -56,6 +58,8 @@ def shorten(text: str, longest: int = LONGEST_QUOTE) -> str:
 
 def show(value: object) -> str:
     """A value as JSON writes it, cut short, so that no message grows with its input."""
+    if type(value) is tuple and len(value) <= LONGEST_TUPLE:
+        return f"[{', '.join(map(show, value))}]"
     if isinstance(value, list | dict):
         return "a list" if isinstance(value, list) else "an object"
     if isinstance(value, str):

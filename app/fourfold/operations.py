@@ -78,9 +78,7 @@ class Operation(Generic[Result]):
         request = validate(schema, fields, guard)
         decoded = decode_columns(request, guard, table)
         if decoded.source and isinstance(fields, Mapping):
-            decoded.source.options |= {
-                name: fields[name] for name in fields if name in schema.takes
-            }
+            decoded.source.options |= _options_in(fields, request)
         return Input(dataset_of(request, decoded, guard), request.options, decoded, fields)
 
     def job(self, fields: object, guard: Guard, table: Table | None = None) -> Job[Result]:
@@ -96,6 +94,15 @@ class Operation(Generic[Result]):
         return self.job(
             upload.request_fields(), guard, validate(Tables, upload.table_fields(), guard)
         )
+
+
+def _options_in(fields: Mapping[str, Any], request: RowsRequest) -> dict[str, Any]:
+    """As they were written, but without any rows."""
+    options = {name: fields[name] for name in fields if name in request.takes}
+    for outcome, prices in request.options.cost_columns.items():
+        if not isinstance(prices, str):
+            options["costs"] = {**options["costs"], outcome: "per row"}
+    return options
 
 
 EVALUATE = Operation(

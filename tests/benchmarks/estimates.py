@@ -63,6 +63,14 @@ def random_job(random):
         check |= {"max_drop": 0.01} if operation is COMPARE else {"min": 0.9}
         spreads = "slices" in fields and groups * classes < 5000
         fields["require"] = [check | ({"each": "g"} if spreads else {})]
+    if sometimes(0.3) and not {"sample_weight", "cluster"} & fields.keys():
+        fields["features"] = {
+            f"x{number}": random.integers(random.choice([5, 50, 10**6]), size=rows)
+            + truth.flat[:rows]
+            for number in range(random.choice([2, 8, 25]))
+        }
+    if sometimes(0.2):
+        fields["mistakes"] = 20
     return operation.job(fields, local_guard())
 
 

@@ -62,7 +62,7 @@ def test_a_gap_that_cannot_be_measured_says_why(api, groups, words):
         ({"h": "b"}, "not among the slices"),
         ({"g": "B"}, 'not among the groups "a", "b"'),
         ({"g": None}, "not the missing one"),
-        ({"g": ["a"]}, "must be one group"),
+        ({"g": ["a", "b"]}, "not among the groups"),
     ],
 )
 def test_refusals(api, reference, words):

@@ -7,9 +7,13 @@ from typing import Any, Self
 
 import numpy as np
 
+from fourfold.labels import Label
 from fourfold.metrics.counts import Codes, Floats, Mask
 from fourfold.metrics.lazy import lazy
 from fourfold.metrics.tally import sum_by
+
+# The years 1 to 9999, as days since 1970.
+FIRST_DAY, LAST_DAY = -719_162, 2_932_896
 
 Header = tuple[str, ...] | None
 """The names of the columns that values came in. Empty for a table whose columns have none."""
@@ -111,9 +115,25 @@ class Numbers:
 
     values: Floats
     header: Header = None
+    are_days: bool = False
+    """Whether they are dates, as days since 1970."""
 
     def __len__(self) -> int:
         return len(self.values)
+
+    def __getitem__(self, rows: Codes | Mask) -> Self:
+        return replace(self, values=self.values[rows])
+
+
+@dataclass(frozen=True)
+class RowIds:
+    """The ids of the rows sent. Only the few that a report lists are ever looked up."""
+
+    rows: int
+    of_row: Callable[[int], Label]
+
+    def __len__(self) -> int:
+        return self.rows
 
 
 Column = Labels | Numbers

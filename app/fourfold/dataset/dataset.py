@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self, TypeVar
 
 from fourfold.dataset import checks
-from fourfold.dataset.columns import Header, Labels
+from fourfold.dataset.columns import Column, Header, Labels, RowIds
 from fourfold.dataset.origin import Origin
 from fourfold.errors import InputError, Path
 from fourfold.labels import Label
@@ -69,7 +69,7 @@ class LeftOut:
 
 @dataclass(frozen=True)
 class Dataset:
-    """Made by `Dataset.of`, which checks its shape. `clean` checks the values of the rows kept."""
+    """Readers call `checked` for its shape. `clean` checks the values of the rows kept."""
 
     y_true: Labels
     predictions: tuple[Prediction, ...]
@@ -83,28 +83,19 @@ class Dataset:
     left_out: LeftOut | None = None
     clusters: Floats | None = None
     """A number for each row's cluster."""
+    features: Mapping[str, Column] = field(default_factory=dict)
+    costs: Mapping[str, Floats] = field(default_factory=dict)
+    """Each row's price, for the outcomes that have one per row."""
+    ids: RowIds | None = None
+    """Of the rows as they were sent, whichever are taken."""
 
-    @classmethod
-    def of(
-        cls,
-        y_true: Labels,
-        predictions: tuple[Prediction, ...],
-        weights: Weights,
-        slices: Mapping[str, Labels],
-        declared: Mapping[Path, list[Label]],
-        origin: Origin,
-        options: Options,
-        knows_rows: bool = True,
-        clusters: Floats | None = None,
-    ) -> Self:
-        dataset = cls(
-            y_true, predictions, weights, slices, declared, knows_rows, origin, None, clusters
-        )
-        with origin.placing():
+    def checked(self, options: Options, slices: Mapping[str, Column] | None = None) -> Self:
+        """`slices` are those that are yet to be made into groups."""
+        with self.origin.placing():
             if not options.mends_rows:
-                dataset.refuse_missing()
-            dataset._check_shape()
-        return dataset
+                self.refuse_missing()
+            self._check_shape(slices or {})
+        return self
 
     def __len__(self) -> int:
         return len(self.y_true)
@@ -134,6 +125,8 @@ class Dataset:
             weights=self.weights[rows],
             clusters=part(self.clusters),
             slices={by: column[rows] for by, column in self.slices.items()},
+            features={name: column[rows] for name, column in self.features.items()},
+            costs={outcome: prices[rows] for outcome, prices in self.costs.items()},
         )
 
     def relabelled(self, change: Callable[[Path, Labels], Labels]) -> Self:
@@ -152,14 +145,18 @@ class Dataset:
         }
         return {("y_true",): self.y_true, **predicted}
 
-    def _columns(self) -> Iterator[tuple[Path, Sized | None]]:
+    def _columns(self, slices: Mapping[str, Column]) -> Iterator[tuple[Path, Sized | None]]:
         yield from self.label_columns().items()
         for each in self.predictions:
             yield (*each.path, "y_score"), each.y_score
             yield (*each.path, "y_confidence"), each.y_confidence
         yield ("sample_weight" if self.weights.sampled else "count",), self.weights.values
         yield ("cluster",), self.clusters
-        yield from ((("slices", by), column) for by, column in self.slices.items())
+        yield ("id",), self.ids
+        named: dict[str, Mapping[str, Sized]]
+        named = {"slices": slices, "features": self.features, "costs": self.costs}
+        for part, columns in named.items():
+            yield from (((part, name), column) for name, column in columns.items())
 
     def vouched(self, options: Options) -> set[Label]:
         """The labels that the request lists as classes, which are never doubted."""
@@ -174,8 +171,8 @@ class Dataset:
                     "invalid_label", f"{found} {checks.missing_remedy(path)}", *path, *place
                 )
 
-    def _check_shape(self) -> None:
-        for path, column in self._columns():
+    def _check_shape(self, slices: Mapping[str, Column]) -> None:
+        for path, column in self._columns(slices):
             if column is not None and len(column) != len(self):
                 complaint = f"has {len(column)} rows but y_true has {len(self)}."
                 raise InputError("length_mismatch", complaint, *path)

@@ -46,10 +46,10 @@ class Origin:
 
     def placed(self, error: InputError) -> InputError:
         """An error names y_pred[2] among the rows kept. People need the row sent, or a line."""
-        start = 2 if error.path[:1] in (("models",), ("slices",)) else 0
+        start = 2 if error.path[:1] in (("models",), ("slices",), ("features",), ("costs",)) else 0
         at = next((i for i, step in enumerate(error.path) if i >= start and type(step) is int), 0)
         path = error.path[:at]
-        if not at or path[0] in ("matrices", "require", "costs"):
+        if not at or path[0] in ("matrices", "require", "cross"):
             return error
         row = int(error.path[at])
         row = row if self.kept is None else int(np.flatnonzero(self.kept)[row])

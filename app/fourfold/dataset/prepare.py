@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fourfold.dataset.classes import Classes, in_order, resolve_classes
+from fourfold.dataset.checks import require
+from fourfold.dataset.classes import Classes, resolve_classes
 from fourfold.dataset.cleaning import clean
-from fourfold.dataset.columns import Labels
 from fourfold.dataset.dataset import Dataset, Prediction
 from fourfold.dataset.doubts import Case, judge_doubts
+from fourfold.dataset.groups import in_groups
 from fourfold.dataset.names import ClassNames, check_lone_score, classes_of_columns
-from fourfold.dataset.origin import Origin
 from fourfold.errors import InputError, Path, show_some, within
-from fourfold.labels import Label, Matching, distinct_labels, identity
-from fourfold.metrics.counts import Floats
+from fourfold.labels import Label
+from fourfold.metrics.counts import LARGEST, Floats
 from fourfold.schemas.options import FOR_CLASSES, FOR_MATRIX, Options
 from fourfold.schemas.rules import ThresholdRule
 
@@ -54,13 +54,15 @@ def prepare(dataset: Dataset, options: Options) -> Prepared:
         predictions=tuple(
             _with_matched_scores(each, classes, bool(options.listed)) for each in predictions
         ),
-        slices={by: _grouped(by, column, matching) for by, column in dataset.slices.items()},
+        slices={by: in_groups(by, column, matching) for by, column in dataset.slices.items()},
     ).relabelled(lambda _, column: classes.encode(column))
     _check_curves(dataset, classes, options)
+    if dataset.costs:
+        dataset = _with_checked_costs(dataset, classes)
     dataset = judge_doubts(Case(dataset, options, classes))
     if dataset.origin.columns:
         # No later error names a row, so a file's text can be let go.
-        dataset = replace(dataset, origin=Origin(findings=dataset.origin.findings))
+        dataset = replace(dataset, origin=replace(dataset.origin, columns={}))
     return Prepared(dataset, classes, options)
 
 
@@ -87,16 +89,36 @@ def _check_options_apply(dataset: Dataset, options: Options) -> None:
     options.refuse_unless(ranked, "y_score", "curves")
     options.refuse_unless(columns > 2, "y_score with more than two columns", "top_k")
     options.refuse_unless(calibrated, "probabilities, logits or y_confidence", "bins", "binning")
-    predicts = any(each.y_pred or each.cut is not None for each in predictions)
-    predicts |= columns > 2 and not dataset.is_multilabel
+    predicts = any(_predicts(each, dataset) for each in predictions)
     needed = "predictions. Raw scores need a threshold to make them"
     options.refuse_unless(predicts, needed, *FOR_CLASSES, *FOR_MATRIX)
+    field = "features" if dataset.features else "mistakes" if options.mistakes else None
+    if field and not all(_predicts(each, dataset) for each in predictions):
+        raise InputError("conflicting_options", f"has no effect without {needed}.", field)
     if not dataset.weights.sampled:
         for index, check in enumerate(options.require or ()):
             check.check_rows(check.score.score, "require", index)
         if isinstance(options.threshold, ThresholdRule):
             for path, wanted in options.threshold.constraints():
                 wanted.check_rows(path.score, "threshold", "subject_to", path.score.name)
+
+
+def _predicts(given: Prediction, dataset: Dataset) -> bool:
+    takes_highest = given.score_columns > 2 and not dataset.is_multilabel
+    return given.y_pred is not None or given.cut is not None or takes_highest
+
+
+def _with_checked_costs(dataset: Dataset, classes: Classes) -> Dataset:
+    """A row needs no price for an outcome that it cannot have, such as a miss of a negative."""
+    is_positive = dataset.y_true.codes == classes.require_positive("costs")
+    costs = {}
+    for outcome, prices in dataset.costs.items():
+        costs[outcome] = np.where(is_positive == (outcome in ("tp", "fn")), prices, 0)
+        valid = np.abs(costs[outcome]) <= LARGEST
+        rule = "this row needs a finite price. Write 0 if it costs nothing."
+        with dataset.origin.placing():
+            require(costs[outcome], valid, "invalid_number", rule, "costs", outcome)
+    return replace(dataset, costs=costs)
 
 
 def _check_curves(dataset: Dataset, classes: Classes, options: Options) -> None:
@@ -160,15 +182,3 @@ def _matched_scores(
         # Of two logits only the difference means anything: it is the log-odds.
         return scores[:, positive].astype(np.float64) - scores[:, 1 - positive]
     return np.ascontiguousarray(scores[:, positive])
-
-
-def _grouped(by: str, column: Labels, matching: Matching) -> Labels:
-    """A slice with its groups in order, and the missing one last."""
-    known = [value for value in column.values if value is not None]
-    spelling = distinct_labels({("slices", by): known}, matching)
-    keys = in_order(spelling, column.categories, matching)
-    if None in column.values:
-        keys.append(None)
-    code_of = {key: code for code, key in enumerate(keys)}
-    codes = [code_of[identity(value, matching)] for value in column.values]
-    return column.recoded(codes, [spelling.get(key) for key in keys])

@@ -19,12 +19,13 @@ from fourfold.metrics.averages import AVERAGES, row_values
 from fourfold.metrics.calibration import Bins, reliability
 from fourfold.metrics.checkpoint import checkpoint
 from fourfold.metrics.class_scores import at_prevalence
-from fourfold.metrics.counts import Codes, Counts, Floats
+from fourfold.metrics.counts import Codes, Counts, Floats, Mask
 from fourfold.metrics.intervals.clusters import DesignEffect, Units, design_effect
 from fourfold.metrics.intervals.influence import Influence
 from fourfold.metrics.intervals.padded import Padded
 from fourfold.metrics.lazy import lazy
 from fourfold.metrics.matrix import Matrix, count_groups, count_matrix
+from fourfold.metrics.overall_scores import COST
 from fourfold.metrics.ranking_scores import BIN_SCORES, RANKING_SCORES, ROC_AUC_SE
 from fourfold.metrics.score import OverallScore, Score
 from fourfold.metrics.scored import Scored, mean_of_defined
@@ -165,7 +166,9 @@ class Evidence:
         if isinstance(score, OverallScore):
             counts = self.table.counts
             return score.compute(counts.rescaled() if setting.sampled else counts)
-        if section == "overall":
+        if score is COST and self.model.rows.costs:
+            value = self.row_costs.sum()
+        elif section == "overall":
             value = score.compute(self.decisions, *given)
         elif section == "at_prevalence":
             counts = self.table.counts[self.classes.positive]
@@ -194,6 +197,13 @@ class Evidence:
     def predicts(self) -> bool:
         """Whether there are `decisions`, which raw scores without a threshold do not make."""
         return self.model.prediction.y_pred is not None
+
+    @property
+    def predicted(self) -> Codes:
+        """Each row's predicted class."""
+        y_pred = self.rows.predictions[0].y_pred
+        assert y_pred is not None
+        return y_pred.codes
 
     @lazy
     def rows(self) -> Dataset:
@@ -244,6 +254,22 @@ class Evidence:
         return sum_by(
             y_true.codes, self.classes.size, None if each is None else each[y_true.rows()]
         )
+
+    @lazy
+    def is_wrong(self) -> Mask:
+        if isinstance(self.decisions, Outcomes):
+            return self.decisions.mistakes > 0
+        return np.asarray(self.rows.y_true.codes != self.predicted)
+
+    @lazy
+    def row_costs(self) -> Floats:
+        """Each row's part of the total cost."""
+        return self.costs_of(self.predicted)
+
+    def costs_of(self, predicted: Codes) -> Floats:
+        rows, prices = self.rows, self.model.setting.argument("costs", self.rows)
+        each: Floats = prices.of_cells(rows.y_true.codes, predicted)
+        return each * rows.weights.each(len(rows))
 
     @lazy
     def counts_by_row(self) -> Counts:

@@ -30,10 +30,8 @@ def influence_on(evidence: "Evidence", path: ScorePath, code: int | None = None)
         return score.interval.of(evidence.scored)
     if isinstance(evidence.decisions, Outcomes):
         return score.interval.of(evidence.decisions)
-    y_pred = rows.predictions[0].y_pred
-    assert y_pred is not None
-    given = setting.arguments[score.needs]
-    return score.interval.of(rows.y_true.codes, y_pred.codes, rows.weights, given)
+    given = setting.argument(score.needs, rows)
+    return score.interval.of(rows.y_true.codes, evidence.predicted, rows.weights, given)
 
 
 def _of_mean_over_rows(evidence: "Evidence", path: ScorePath) -> Influence:
@@ -68,9 +66,7 @@ def _of_each_row(evidence: "Evidence", by_role: Floats) -> Floats:
     bystander, more = by_role[TN].sum(), by_role - by_role[TN]
     if isinstance(tags := evidence.decisions, Outcomes):
         return np.asarray(bystander + np.bincount(tags.row, more[tags.kind, tags.code], tags.rows))
-    y_true, y_pred = evidence.rows.y_true, evidence.rows.predictions[0].y_pred
-    assert y_pred is not None
-    actual, predicted = y_true.codes, y_pred.codes
+    actual, predicted = evidence.rows.y_true.codes, evidence.predicted
     wrong = more[FN].take(actual) + more[FP].take(predicted)
     return np.asarray(bystander + np.where(actual == predicted, more[TP].take(actual), wrong))
 
@@ -81,9 +77,7 @@ def roles_in(evidence: "Evidence", code: int) -> Codes:
         roles, own = np.full(tags.rows, TN), tags.code == code
         roles[tags.row[own]] = tags.kind[own]
         return roles
-    y_true, y_pred = evidence.rows.y_true, evidence.rows.predictions[0].y_pred
-    assert y_pred is not None
-    return np.asarray(FP * (y_true.codes != code) + FN * (y_pred.codes != code))
+    return np.asarray(FP * (evidence.rows.y_true.codes != code) + FN * (evidence.predicted != code))
 
 
 def _roles_counted(path: ScorePath) -> Mask | None:

@@ -41,7 +41,8 @@ class Model:
 
     @classmethod
     def of(cls, dataset: Dataset, given: Prediction, setting: Setting) -> "Model":
-        rows, classes = replace(dataset, predictions=(given,), slices={}), setting.classes
+        rows = replace(dataset, predictions=(given,), slices={}, features={})
+        classes = setting.classes
         scored, scores, cut = scores_of(rows, setting), given.y_score, given.cut
         if given.y_pred is not None or scores is None or scored is None:
             return cls(rows, setting, scored)
@@ -53,7 +54,9 @@ class Model:
             return cls(rows, setting, scored)
         else:
             if isinstance(cut, ThresholdRule):
-                threshold = ThresholdUsed(value=_chosen(cut, scored, setting), source="chosen")
+                threshold = ThresholdUsed(
+                    value=_chosen(cut, rows, scored, setting), source="chosen"
+                )
             else:
                 given_here = given.threshold is not None
                 threshold = ThresholdUsed(value=cut, source="given" if given_here else "default")
@@ -103,14 +106,16 @@ class Model:
         return sections
 
 
-def _chosen(rule: ThresholdRule, scored: Scored, setting: Setting) -> float | list[float]:
+def _chosen(
+    rule: ThresholdRule, rows: Dataset, scored: Scored, setting: Setting
+) -> float | list[float]:
     if scored.scores.ndim == 1:
-        return choose_threshold(rule, scored.sweep, setting)
+        return choose_threshold(rule, scored.sweep, setting, rows)
     thresholds = []
     for code, label in enumerate(setting.classes.labels):
         sweep = sweep_scores(scored.scores[:, code], scored.belongs_to(code), scored.weights)
         try:
-            thresholds.append(choose_threshold(rule, sweep, setting))
+            thresholds.append(choose_threshold(rule, sweep, setting, rows))
         except InputError as error:
             raise InputError(error.code, f"For {show(label)}: {error}", *error.path) from None
     return thresholds

@@ -3,15 +3,17 @@
 from dataclasses import dataclass, replace
 from functools import partial
 from math import isfinite
+from typing import Any
 
 import numpy as np
 
 from fourfold.dataset.classes import Classes
+from fourfold.dataset.dataset import Dataset
 from fourfold.dataset.prepare import Prepared
 from fourfold.errors import InputError, show
 from fourfold.metrics.class_scores import CLASS_SCORES
 from fourfold.metrics.counts import Floats
-from fourfold.metrics.prices import CellPrices, OutcomePrices, Prices
+from fourfold.metrics.prices import CellPrices, OutcomePrices, Prices, RowPrices
 from fourfold.metrics.score import ClassScore
 from fourfold.schemas.options import Options
 from fourfold.schemas.rules import OutcomeCosts
@@ -42,6 +44,13 @@ class Setting:
         }
         sampled = prepared.dataset.weights.sampled
         return cls(classes, options, sampled, [bound(s, options) for s in shown], arguments)
+
+    def argument(self, needs: str | None, rows: Dataset) -> Any:
+        """What a formula is given for these rows, which may have prices of their own."""
+        given = self.arguments.get(needs)
+        if rows.costs and isinstance(given, OutcomePrices):
+            return RowPrices(given, rows.costs)
+        return given
 
 
 def bound(score: ClassScore, options: Options) -> ClassScore:
@@ -81,8 +90,10 @@ def _prices(prepared: Prepared) -> Prices:
     costs, classes, dataset = prepared.options.costs, prepared.classes, prepared.dataset
     prices: Prices
     if isinstance(costs, OutcomeCosts):
-        each = [costs.tp, costs.fp, costs.fn, costs.tn]
+        given = costs.tp, costs.fp, costs.fn, costs.tn
+        each = [price if isinstance(price, float) else 0.0 for price in given]
         prices = OutcomePrices(classes.require_positive("costs"), *each)
+        each = RowPrices(prices, dataset.costs).extremes()
     else:
         if classes.size > len(classes):
             complaint = "has no price for a row with no answer. Price fn and fp, or give such rows "

@@ -6,7 +6,9 @@ import numpy as np
 
 from fourfold.evidence.evidence import Evidence
 from fourfold.evidence.methods import FREE_OF_THRESHOLD
+from fourfold.metrics.counts import Codes
 from fourfold.metrics.matrix import Matrix
+from fourfold.metrics.overall_scores import COST
 from fourfold.schemas.paths import ScorePath
 
 
@@ -19,10 +21,16 @@ def shift_if_mistaken(
     matrix, true = evidence.decisions, np.flatnonzero(whole.table.counts.support)
     if not isinstance(matrix, Matrix) or len(true) != 2:
         return 0
-    is_stray = ~np.isin(matrix.predicted, true)
-    if not is_stray.any():
+    if np.isin(matrix.predicted, true).all():
         return 0
-    predicted = np.where(is_stray, true.sum() - matrix.actual, matrix.predicted)
+
+    def as_mistakes(actual: Codes, predicted: Codes) -> Codes:
+        return np.where(np.isin(predicted, true), predicted, true.sum() - actual)
+
+    if path.score is COST:
+        costs = evidence.costs_of(as_mistakes(evidence.rows.y_true.codes, evidence.predicted))
+        return float(np.sum(costs - evidence.row_costs))
+    predicted = as_mistakes(matrix.actual, matrix.predicted)
     mistaken = Evidence(
         evidence.model, evidence.n, evidence.group, replace(matrix, predicted=predicted)
     )

@@ -4,18 +4,23 @@ from collections.abc import Callable
 
 import numpy as np
 
+from fourfold.dataset.dataset import Dataset
 from fourfold.errors import InputError
 from fourfold.evidence.setting import Setting, bound
 from fourfold.metrics.counts import Counts, Floats, Mask
-from fourfold.metrics.prices import CellPrices, OutcomePrices, of_two_classes
+from fourfold.metrics.overall_scores import COST
+from fourfold.metrics.prices import CellPrices, OutcomePrices, RowPrices, of_two_classes
 from fourfold.metrics.score import ClassScore, OverallScore
-from fourfold.metrics.sweep import Sweep, pieces
+from fourfold.metrics.sweep import Sweep, pieces, ranked_sweep, running_total
+from fourfold.metrics.tally import sum_by
 from fourfold.schemas.paths import ScorePath
 from fourfold.schemas.rules import ROUNDING, Bounds, ThresholdRule
 
 
-def choose_threshold(rule: ThresholdRule, sweep: Sweep, setting: Setting) -> float:
+def choose_threshold(rule: ThresholdRule, sweep: Sweep, setting: Setting, rows: Dataset) -> float:
     def at_every_threshold(path: ScorePath) -> Floats:
+        if path.score is COST and rows.costs:
+            return _costs_by_row(rows, setting.argument("costs", rows))
         formula = _formula(path, setting)
         return np.concatenate([formula(sweep.counts(part)) for part in pieces(len(sweep.tp))])
 
@@ -38,6 +43,18 @@ def choose_threshold(rule: ThresholdRule, sweep: Sweep, setting: Setting) -> flo
     scale = 1 if rule.objective.score.bounded else abs(merit.max())
     best = np.argmax(merit >= merit.max() - 2 * ROUNDING * scale)
     return float(sweep.thresholds(np.array(best)))
+
+
+def _costs_by_row(rows: Dataset, prices: RowPrices) -> Floats:
+    """The total at every threshold, which the counts cannot give when each row has its price."""
+    actual, scores = rows.y_true.codes, rows.predictions[0].y_score
+    assert scores is not None
+    sweep, rank = ranked_sweep(scores, actual == prices.shared.positive, rows.weights)
+    flagged, passed = (
+        sum_by(rank, len(sweep.scores), prices.when(actual, flag) * rows.weights.each(len(rows)))
+        for flag in (True, False)
+    )
+    return running_total(flagged) + running_total(passed[::-1])[::-1]
 
 
 def _formula(path: ScorePath, setting: Setting) -> Callable[[Counts], Floats]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fourfold.metrics.counts import Codes, Counts, Floats
+from fourfold.metrics.counts import Codes, Counts, Floats, Mask
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,30 @@ class CellPrices:
         return [0, *self.cells.values()]
 
 
-Prices = OutcomePrices | CellPrices
+@dataclass(frozen=True)
+class RowPrices:
+    """Prices of which some differ from row to row. Their "cells" are those very rows."""
+
+    shared: OutcomePrices
+    by_row: Mapping[str, Floats]
+
+    def _price(self, outcome: str) -> Floats | float:
+        return self.by_row.get(outcome, getattr(self.shared, outcome))
+
+    def when(self, actual: Codes, flagged: Mask | bool) -> Floats:
+        if_positive = np.where(flagged, self._price("tp"), self._price("fn"))
+        if_negative = np.where(flagged, self._price("fp"), self._price("tn"))
+        return np.where(actual == self.shared.positive, if_positive, if_negative)
+
+    def of_cells(self, actual: Codes, predicted: Codes) -> Floats:
+        return self.when(actual, predicted == self.shared.positive)
+
+    def extremes(self) -> list[float]:
+        ends = [float(end(each)) for each in self.by_row.values() for end in (np.min, np.max)]
+        return [*self.shared.extremes(), *ends]
+
+
+Prices = OutcomePrices | CellPrices | RowPrices
 
 
 def of_two_classes(prices: Prices, positive: int) -> OutcomePrices:

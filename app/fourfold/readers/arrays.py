@@ -16,7 +16,7 @@ from fourfold.dataset.columns import Column, Labels, Numbers
 from fourfold.errors import InputError, field_name, show
 from fourfold.guard import Cost, Guard
 from fourfold.metrics.sweep import as_written
-from fourfold.readers.clusters import decode_clusters
+from fourfold.readers.ids import decode_clusters
 from fourfold.readers.label_lists import checked_labels, plain_value
 from fourfold.readers.lists import decode_list, kept_apart
 from fourfold.schemas.requests import Given, Kind
@@ -58,10 +58,12 @@ def check_indexes(columns: Iterable[Given]) -> None:
 def decode_array(value: Any, kind: Kind, guard: Guard) -> Column:
     if kind == "clusters":
         return decode_clusters(value, guard)
-    if isinstance(value, list):
-        return decode_list(value, kind, guard)
     if is_frame(value):
         return _from_frame(value, kind, guard)
+    if kind in ("dates", "features"):
+        return _described(value, kind, guard)
+    if isinstance(value, list):
+        return decode_list(value, kind, guard)
     if is_a(value, "pandas", "Series", "Index"):
         value = value.to_numpy() if isinstance(value.dtype, np.dtype) else value.array
     if is_a(value, "pandas.arrays", "DatetimeArray", "IntervalArray", "PeriodArray"):
@@ -76,6 +78,16 @@ def decode_array(value: Any, kind: Kind, guard: Guard) -> Column:
     if isinstance(value, Sequence) and not isinstance(value, str | bytes):
         return decode_list(list(value), kind, guard)
     return _from_numpy(_as_numpy(value, guard), kind, guard)
+
+
+def _described(value: Any, kind: Kind, guard: Guard) -> Column:
+    from fourfold.readers.features import as_cells, decode_dates, decode_feature
+
+    is_column = hasattr(value, "__array__") and np.ndim(value) == 1
+    if not (is_column or isinstance(value, list | tuple | range)):
+        raise InputError("invalid_value", f"must be a list, but is {show(value)}.")
+    cells = as_cells(value, guard)
+    return decode_dates(cells) if kind == "dates" else decode_feature(cells, guard)
 
 
 def _as_numpy(value: Any, guard: Guard) -> NDArray[Any]:

@@ -46,7 +46,8 @@ def dataset_of_counts(request: CountsRequest, guard: Guard) -> Dataset:
         request.options.missing_prediction = "wrong"
     rows = actual, (Prediction(predicted),), Weights(weights, sampled=weighted)
     origin = Origin(margins=margins)
-    return Dataset.of(*rows, {}, declared, origin, request.options, knows_rows=not weighted)
+    dataset = Dataset(*rows, declared=declared, knows_rows=not weighted, origin=origin)
+    return dataset.checked(request.options)
 
 
 def _occupied(matrix: MatrixInput, guard: Guard) -> tuple[Codes, Floats]:

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, NonNegativeInt
 
-from fourfold.dataset.columns import Column, Labels, Numbers
+from fourfold.dataset.columns import FIRST_DAY, LAST_DAY, Column, Labels, Numbers
 from fourfold.errors import InputError, Path, within
 from fourfold.guard import Guard
 from fourfold.readers.arrays import decode_array
@@ -45,6 +45,7 @@ class PackedColumn(Schema):
     categories: list[bool | int | AnyFloat | str] = Field([], fail_fast=True)
     ordinal: bool = False
     is_text: bool = False
+    are_days: bool = False
 
 
 class Head(Schema):
@@ -71,6 +72,7 @@ def pack(fields: Mapping[str, Any], columns: Mapping[Path, Column]) -> bytes:
         request = _with_value(request, path, str(name))
         if isinstance(column, Numbers):
             described[str(name)] = {"array": add(column.values), "header": column.header}
+            described[str(name)] |= {"are_days": True} if column.are_days else {}
         else:
             described[str(name)] = {
                 "array": add(narrow(column.codes)),
@@ -123,7 +125,9 @@ class Packed:
 
     def _column(self, column: PackedColumn, kind: Kind, guard: Guard) -> Column:
         header = None if column.header is None else tuple(column.header)
-        kind = "amounts" if kind == "clusters" else kind
+        is_feature, are_days = kind == "features", kind == "dates" or column.are_days
+        if kind in ("clusters", "dates") or (is_feature and column.values is None):
+            kind = "scores" if is_feature and len(column.array.shape) == 1 else "amounts"
         if kind in ("scores", "amounts"):
             array = self._array(column.array)
             if array.dtype.kind == "f" and np.isnan(array).any():
@@ -133,7 +137,10 @@ class Packed:
             width = array.shape[1] if array.ndim == 2 else 1
             if not isinstance(numbers, Numbers) or len(header or ()) not in (0, width):
                 raise _malformed()
-            return Numbers(numbers.values, header)
+            if are_days and ((numbers.values < FIRST_DAY) | (numbers.values > LAST_DAY)).any():
+                raise _malformed()
+            floats = np.floor(numbers.values, dtype=np.float64) if are_days else numbers.values
+            return Numbers(floats, header, are_days)
 
         values = column.values or []
         codes = self._whole(column.array)
@@ -142,6 +149,8 @@ class Packed:
         lengths = None if lengths is None else lengths.astype(np.int64)
         is_sound = (
             (lengths is not None) == (kind == "tags")
+            and kind != "ids"
+            and not (column.is_text and not all(isinstance(v, str | None) for v in values))
             and (lengths is None or lengths.sum() == len(codes))
             and (not len(codes) or codes.max() < len(values))
             and not (header and (lengths is None or lengths.max(initial=0) > len(header)))
@@ -151,7 +160,10 @@ class Packed:
         labels = Labels(
             codes, values, lengths, header, tuple(column.categories), column.ordinal, column.is_text
         )
-        return checked_labels(labels.held(), guard, kind == "groups")
+        if is_feature:
+            # It may hold more values than there may be groups.
+            guard = Guard(guard.limits.model_copy(update={"max_groups": len(values)}))
+        return checked_labels(labels.held(), guard, kind == "groups" or is_feature)
 
     def _whole(self, array: Array) -> NDArray[Any]:
         if "u" not in array.dtype or len(array.shape) > 1:

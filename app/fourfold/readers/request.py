@@ -4,16 +4,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
-from fourfold.dataset.columns import Column, Labels, Numbers
+import numpy as np
+
+from fourfold.dataset.columns import Column, Labels, Numbers, RowIds
 from fourfold.dataset.dataset import Dataset, Prediction
 from fourfold.dataset.origin import Origin
 from fourfold.errors import InputError, Path, within
 from fourfold.guard import Guard
-from fourfold.labels import Label
+from fourfold.labels import EXACT_IN_FLOAT, Label
 from fourfold.metrics.counts import Floats
 from fourfold.metrics.tally import Weights
 from fourfold.readers.arrays import check_indexes, decode_array
+from fourfold.readers.ids import decode_ids
 from fourfold.readers.indicators import as_tags
+from fourfold.readers.slices import slices_of
 from fourfold.report.sections import Source
 from fourfold.schemas.requests import (
     CompareRequest,
@@ -33,6 +37,10 @@ class Decoded:
     models: list[Prediction] | None = None
     """Without their columns, where the tables say which models there are."""
     source: Source | None = None
+    ids: RowIds | None = None
+
+    def named(self, field: str) -> dict[str, Column]:
+        return {str(path[1]): column for path, column in self.columns.items() if path[0] == field}
 
     def labels(self, *path: int | str) -> Labels | None:
         return column if isinstance(column := self.columns.get(path), Labels) else None
@@ -60,7 +68,10 @@ def decode_columns(request: RowsRequest, guard: Guard, table: Table | None = Non
     for given in columns:
         if given.path not in {each.path for each in named}:
             with within(*given.path):
-                decoded.columns[given.path] = decode_array(given.value, given.kind, guard)
+                if given.kind == "ids":
+                    decoded.ids = decode_ids(given.value, guard)
+                else:
+                    decoded.columns[given.path] = decode_array(given.value, given.kind, guard)
     return decoded
 
 
@@ -68,7 +79,8 @@ def takes_several(given: Given, request: RowsRequest) -> bool:
     """Whether a field may name several columns: one per class, or one per model."""
     if isinstance(request, TableComparison) and given.path == ("y_pred",):
         return True
-    return given.kind == "tags" or (given.kind == "scores" and given.path[-1] == "y_score")
+    is_of_classes = given.path[0] != "slices" and given.path[-1] == "y_score"
+    return given.kind == "tags" or (given.kind == "scores" and is_of_classes)
 
 
 def _is_named(given: Given, request: RowsRequest) -> bool:
@@ -98,20 +110,25 @@ def dataset_of(request: RowsRequest, decoded: Decoded, guard: Guard) -> Dataset:
     y_true = decoded.labels("y_true")
     assert y_true is not None
     named: Mapping[Path, list[Label]] = {} if declared is None else {("y_true",): declared}
-    return Dataset.of(
+    slices, weights = decoded.named("slices"), _weights(decoded)
+    dataset = Dataset(
         y_true,
         tuple(_with_columns(model, decoded, y_true.lengths is not None, guard) for model in models),
-        _weights(decoded),
-        {
-            str(path[1]): column
-            for path, column in decoded.columns.items()
-            if path[0] == "slices" and isinstance(column, Labels)
-        },
-        named,
-        decoded.origin,
-        options,
+        weights,
+        declared=named,
+        origin=decoded.origin,
         clusters=decoded.numbers("cluster"),
-    )
+        features=decoded.named("features"),
+        costs={name: np.asarray(prices.values) for name, prices in decoded.named("costs").items()},
+        ids=decoded.ids,
+    ).checked(options, slices)
+    if not (slices or options.buckets or options.cross):
+        return dataset
+    # Counts are checked with the rows that are kept. Until then, an invalid one weighs nothing.
+    counts = decoded.numbers("count")
+    if counts is not None:
+        counts = np.where(counts < EXACT_IN_FLOAT, counts, 0)
+    return replace(dataset, slices=slices_of(slices, options, counts, guard))
 
 
 def _with_columns(model: Prediction, decoded: Decoded, tags: bool, guard: Guard) -> Prediction:

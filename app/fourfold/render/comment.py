@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from fourfold.render import gates, groups, markdown, tables, versus
+from fourfold.render import diagnosis, gates, groups, markdown, tables, versus
 from fourfold.render.fitting import Kind, Part, fitted
 from fourfold.render.heatmap import heat_map
 from fourfold.render.markdown import cell, code_tag, paragraphs, sentence, table
 from fourfold.render.text import counted, name
+from fourfold.report.diagnosis import WeakSpot
 from fourfold.report.reports import ComparisonReport, Reply, Report
 from fourfold.report.sections import Comparison, Gate
 
@@ -38,6 +39,10 @@ def _report(report: Report) -> Iterator[Part]:
 def _comparison(reply: ComparisonReport) -> Iterator[Part]:
     gate, comparisons, reports = reply.gate, reply.comparisons, reply.reports
     yield from (Part(Kind.LEAD, text) for text in _lead(reply) if text)
+    for each in comparisons:
+        if each.weak_spots is not None:
+            title = f"Where {cell(name(each.model))} got worse"
+            yield Part(Kind.SPOTS, _spots(title, each.weak_spots, diagnosis.NO_WORSE_SPOT))
     found = _findings(reports)
     yield from (Part(Kind.FINDINGS, f"- {each}", counted(len(found), "finding")) for each in found)
     if gate:
@@ -50,6 +55,9 @@ def _comparison(reply: ComparisonReport) -> Iterator[Part]:
         yield Part(Kind.DIFFERENCES, paragraphs(said, differences), fold, each.model)
         for verdicts in versus.group_tables(each):
             yield Part(Kind.VERDICTS, table(verdicts), fold, each.model)
+        if each.regressions is not None:
+            rows = diagnosis.mistake_table(each.regressions, "Rows that got worse")
+            yield Part(Kind.MISTAKES, table(rows), fold, each.model)
     for index, report in enumerate(reports):
         fold = f"{'Challenger' if index else 'Champion'} {code_tag(name(report.name))}"
         yield Part(Kind.FACTS, tables.summary(report), fold, index)
@@ -105,9 +113,18 @@ def _bullets(lines: Sequence[str], most: int = tables.MOST_ROWS) -> str:
     return "\n".join(f"- {line}" for line in [*lines[:most], *more])
 
 
+def _spots(title: str, spots: Sequence[WeakSpot], otherwise: str) -> str:
+    said = _bullets([markdown.parts(diagnosis.sentence(spot)) for spot in spots])
+    return paragraphs(f"### {title}", said or otherwise)
+
+
 def _scores(report: Report) -> Iterator[tuple[Kind, str]]:
+    if report.weak_spots is not None:
+        yield Kind.SPOTS, _spots("Weak spots", report.weak_spots, diagnosis.NO_SPOT)
     if report.confusion_matrix:
         yield Kind.MATRIX, markdown.matrix(heat_map(report))
     yield from ((Kind.SCORES, table(each)) for each in tables.score_tables(report))
     yield from ((Kind.CLASSES, table(each)) for each in tables.class_tables(report))
     yield from ((Kind.GROUPS, table(each)) for each in groups.slice_tables(report))
+    if report.mistakes is not None:
+        yield Kind.MISTAKES, table(diagnosis.mistake_table(report.mistakes))

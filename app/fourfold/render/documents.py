@@ -3,10 +3,10 @@
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
 from fourfold.errors import InputError
-from fourfold.render import gates, groups, tables, text, versus
-from fourfold.render.charts import charts
+from fourfold.render import charts, diagnosis, gates, groups, tables, text, versus
 from fourfold.render.comment import comment
 from fourfold.render.heatmap import heat_map
+from fourfold.render.trends import trends
 from fourfold.report.reports import Reply
 
 
@@ -44,6 +44,8 @@ ENVIRONMENT.globals |= {
     "text": text,
     "charts": charts,
     "heat_map": heat_map,
+    "trends": trends,
+    "diagnosis": diagnosis,
     "gates": gates,
     "groups": groups,
     "versus": versus,

@@ -18,6 +18,7 @@ class Kind(Enum):
 
     LEAD = "parts of the summary"
     FINDINGS = "findings"
+    SPOTS = "lists of weak spots"
     CHECKS = "lists of checks"
     DIFFERENCES = "tables of differences"
     VERDICTS = "tables of verdicts by group"
@@ -27,6 +28,7 @@ class Kind(Enum):
     MATRIX = "confusion matrices"
     CLASSES = "tables of classes"
     GROUPS = "tables of groups"
+    MISTAKES = "lists of mistakes"
 
 
 class Part(NamedTuple):

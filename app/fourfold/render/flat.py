@@ -6,9 +6,11 @@ from typing import Any
 
 from fourfold.errors import InputError, show, show_some
 from fourfold.metrics.registry import SECTIONS
+from fourfold.render import text
+from fourfold.render.diagnosis import conditions
 from fourfold.report.reports import ComparisonReport, Reply, Report
 from fourfold.report.section import Section
-from fourfold.report.sections import Comparison, Group, SliceReport
+from fourfold.report.sections import Comparison, Group, SliceReport, as_key
 
 Row = dict[str, Any]
 
@@ -49,7 +51,7 @@ def table_of(reply: Reply, name: str) -> Any:
     import pyarrow as pa
 
     if name not in TABLES:
-        complaint = f"is {show(name)}, but the tables are {show_some(TABLES)}."
+        complaint = f"is {show(name)}, but the tables are {show_some(TABLES, len(TABLES))}."
         raise InputError("invalid_value", complaint, "name")
     rows = list(TABLES[name](reply))
     if not rows:
@@ -69,6 +71,10 @@ def _array(values: list[Any]) -> Any:
         # The groups of several slices share one column.
         values = [None if value is None else str(value) for value in values]
     return pa.array(values)
+
+
+def _flat(value: object) -> object:
+    return text.name(value).text if isinstance(value, list) else value
 
 
 def _ends(name: str, interval: Any) -> Row:
@@ -109,7 +115,7 @@ def _class_rows(reply: Reply) -> Iterator[Row]:
 
 def _group_rows(reply: Reply) -> Iterator[Row]:
     verdicts = {
-        (comparison.model, sliced.by, group.value): {"difference": group.difference}
+        (comparison.model, sliced.by, as_key(group.value)): {"difference": group.difference}
         | _ends("difference", group.interval)
         | {"verdict": group.verdict}
         for comparison in _comparisons(reply)
@@ -119,18 +125,18 @@ def _group_rows(reply: Reply) -> Iterator[Row]:
     for report in reply.models():
         for sliced in report.slices or ():
             for group in sliced.groups:
-                verdict = verdicts.get((str(report.name), sliced.by, group.value), {})
+                verdict = verdicts.get((str(report.name), sliced.by, as_key(group.value)), {})
                 yield _model(report) | _group_row(sliced, group) | verdict
 
 
 def _group_row(sliced: SliceReport, group: Group) -> Row:
-    row = {"by": sliced.by, "value": group.value} | numbers_of(group)
+    row = {"by": sliced.by, "value": _flat(group.value)} | numbers_of(group)
     for section, intervals in vars(group.intervals).items() if group.intervals else ():
         row |= _all_ends(f"{section}.", intervals)
     if group.row_counts:
         row |= {f"row_counts.{name}": count for name, count in vars(group.row_counts).items()}
     if sliced.reference is not None:
-        row["reference"] = sliced.reference
+        row["reference"] = _flat(sliced.reference)
     for each in group.against_reference or ():
         gap, ratio = f"{each.score}_gap", f"{each.score}_ratio"
         row |= {gap: each.difference, ratio: each.ratio}
@@ -141,7 +147,7 @@ def _group_row(sliced: SliceReport, group: Group) -> Row:
 
 def _check_rows(reply: Reply) -> Iterator[Row]:
     for check in reply.gate.checks if reply.gate else ():
-        row = {name: value for name, value in vars(check).items() if name != "interval"}
+        row = {name: _flat(value) for name, value in vars(check).items() if name != "interval"}
         yield row | _ends("value", check.interval)
 
 
@@ -152,9 +158,29 @@ def _difference_rows(reply: Reply) -> Iterator[Row]:
             yield row | _ends("difference", each.interval) | {"p_value": each.p_value}
 
 
+def _spot_rows(reply: Reply) -> Iterator[Row]:
+    lists = [(_model(report), report.weak_spots) for report in reply.models()]
+    lists += [({"model": c.model, "against": c.against}, c.weak_spots) for c in _comparisons(reply)]
+    for whose, spots in lists:
+        yield from (whose | vars(spot) | {"where": conditions(spot)} for spot in spots or ())
+
+
+def _mistake_rows(reply: Reply) -> Iterator[Row]:
+    for report in reply.models():
+        yield from (_model(report) | vars(each) for each in report.mistakes or ())
+
+
+def _regression_rows(reply: Reply) -> Iterator[Row]:
+    for comparison in _comparisons(reply):
+        yield from ({"model": comparison.model} | vars(e) for e in comparison.regressions or ())
+
+
 TABLES = {
     "per_class": _class_rows,
     "slices": _group_rows,
     "checks": _check_rows,
     "differences": _difference_rows,
+    "weak_spots": _spot_rows,
+    "mistakes": _mistake_rows,
+    "regressions": _regression_rows,
 }

@@ -1,13 +1,15 @@
 """One model's groups as tables: their scores, their gaps and their distance from a reference."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, islice
+from math import inf, sqrt
 
 from fourfold.render.tables import MOST_ROWS, Table, estimate, holds, short
-from fourfold.render.text import Cell, group_name, name, number
+from fourfold.render.text import Cell, counted, figure, group_name, name, number, span
 from fourfold.report.reports import Report
 from fourfold.report.sections import Group, SliceReport
-from fourfold.schemas.paths import PATHS
+from fourfold.schemas.paths import PATHS, ScorePath
 
 GROUP_SCORES = (
     *("overall.accuracy", "overall.subset_accuracy", "macro.f1"),
@@ -17,22 +19,68 @@ GROUP_SCORES = (
 
 def slice_tables(report: Report) -> Iterator[Table]:
     for sliced in report.slices or ():
-        yield _scores(sliced)
+        yield _scores(sliced, report)
         yield from _against_reference(sliced)
         yield from _gaps(sliced)
 
 
-def _scores(sliced: SliceReport) -> Table:
-    groups = sliced.groups
-    paths = [PATHS[each] for each in GROUP_SCORES if holds(groups[0], PATHS[each])]
-    if len(groups) > MOST_ROWS:
-        groups = sorted(groups, key=lambda group: -group.n)
+def _scores(sliced: SliceReport, whole: Report) -> Table:
+    paths = [PATHS[each] for each in GROUP_SCORES if holds(sliced.groups[0], PATHS[each])]
+    kept = _worst(sliced.groups, paths, whole)
     rows = [
-        [name(group.value), _rows(group), *(estimate(group, path) for path in paths)]
-        for group in groups
+        [name(group.value), _rows(group), *(_score(group, path) for path in paths)]
+        for index, group in enumerate(sliced.groups)
+        if index in kept
     ]
+    others = [group for index, group in enumerate(sliced.groups) if index not in kept]
     head = ["Group", "Rows", *map(short, paths)]
-    return Table("Groups by", head, rows, name(sliced.by)).capped("largest groups")
+    return Table("Groups by", head, rows, name(sliced.by), _left_out(others, paths))
+
+
+def _value(part: Report | Group, path: ScorePath) -> float | None:
+    value: float | None = getattr(getattr(part, path.section), path.score.name)
+    return value
+
+
+def _worst(groups: Sequence[Group], paths: Sequence[ScorePath], whole: Report) -> set[int]:
+    """The places of the groups to show. Each score in turn gives its next worst."""
+
+    def worst_first(path: ScorePath) -> list[int]:
+        usual, sign = _value(whole, path) or 0, 1 if path.score.better == "lower" else -1
+
+        def shortfall(index: int) -> float:
+            # By the root of its rows, or chance alone would fill the table with tiny groups.
+            value = _value(groups[index], path)
+            return -inf if value is None else sign * (value - usual) * sqrt(groups[index].n)
+
+        return sorted(range(len(groups)), key=shortfall, reverse=True)
+
+    in_turn = chain.from_iterable(zip(*map(worst_first, paths), strict=True))
+    return set(islice(dict.fromkeys(in_turn), MOST_ROWS))
+
+
+def _left_out(others: Sequence[Group], paths: Sequence[ScorePath]) -> str:
+    if not others:
+        return ""
+    spans = [
+        f"{short(path)} {span([min(values), max(values)])}"
+        for path in paths
+        if (values := [v for group in others if (v := _value(group, path)) is not None])
+    ]
+    return (
+        f"The {MOST_ROWS} groups that fall furthest short. Left out: "
+        f"{counted(len(others), 'group')} with {counted(sum(g.n for g in others), 'row')} "
+        f"({'; '.join(spans)}). The JSON report has them all."
+    )
+
+
+def _score(group: Group, path: ScorePath) -> Cell:
+    cell, absent = estimate(group, path), group.absent_classes
+    if path.section != "macro" or not absent:
+        return cell
+    classes = "1 class" if absent.classes == 1 else f"{absent.classes:,} classes"
+    without = f"{figure(absent.macro_f1_without)} without {classes} absent here"
+    return replace(cell, aside="; ".join(filter(None, [cell.aside, without])))
 
 
 def _rows(group: Group) -> Cell:

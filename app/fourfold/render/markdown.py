@@ -43,9 +43,13 @@ def cell(cell: Cell) -> str:
     return f"{shown} ({cell.aside})" if cell.aside else shown
 
 
+def parts(cells: Sequence[Cell]) -> str:
+    return "".join(map(cell, cells))
+
+
 def table(table: Table) -> str:
     title = f"{table.title} {cell(table.subject)}" if table.subject else table.title
-    body = _grid([[Cell(head) for head in table.head], *table.rows])
+    body = _grid([[Cell(head) for head in table.head], *table.rows]) if table.head else ""
     return paragraphs(title and f"### {title}", body, table.note)
 
 

@@ -10,7 +10,7 @@ from fourfold.metrics.averages import AVERAGES
 from fourfold.metrics.ranking_scores import RANKING_SCORES, TOP_K
 from fourfold.metrics.registry import AVERAGED_SCORES, SECTIONS
 from fourfold.metrics.score import Score
-from fourfold.render.text import Cell, amount, counted, in_full, name, number
+from fourfold.render.text import Cell, amount, counted, in_full, name, number, span
 from fourfold.report.reports import Report
 from fourfold.report.scores import Value
 from fourfold.report.section import Scores
@@ -102,7 +102,12 @@ def class_tables(report: Report) -> Iterator[Table]:
             for entry, bounds in classes
         ]
         head = ("Class", *(score.name for score in scores), "support", "tp", "fp", "fn")
-        yield Table("Each class", head, rows).capped("classes with the lowest F1")
+        table = Table("Each class", head, rows).capped("classes with the lowest F1")
+        if rest := [e.f1 for e, _ in classes[MOST_ROWS:] if e.f1 is not None]:
+            table = replace(
+                table, note=f"{table.note} The rest have F1 {span([rest[0], rest[-1]])}."
+            )
+        yield table
 
         scores = [score for score in scores if score in AVERAGED_SCORES]
         rows = [

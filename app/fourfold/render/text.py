@@ -2,7 +2,10 @@
 
 import re
 import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from os.path import commonprefix
 from typing import Any, Literal
 
 from fourfold.errors import show
@@ -26,6 +29,8 @@ def printable(text: str) -> str:
 def name(value: object) -> Cell:
     if value is None:
         return Cell("(missing)")
+    if isinstance(value, list):
+        return Cell(" × ".join(name(part).text for part in value), "name")
     return Cell(
         printable(value) if isinstance(value, str) and value.strip() else show(value), "name"
     )
@@ -78,6 +83,31 @@ def fit(text: str, columns: int) -> str:
     while width(short := f"{text[:keep]}…{text[-keep:]}") > columns:
         keep -= 1
     return short
+
+
+def distinct(texts: Sequence[str], columns: int) -> list[str]:
+    """Each cut to fit. Those that would then look alike show the part where they differ."""
+    short = [fit(text, columns) for text in texts]
+    alike = defaultdict(list)
+    for place, text in enumerate(short):
+        alike[text].append(place)
+    for places in (each for each in alike.values() if len(each) > 1):
+        shared = len(commonprefix([texts[place] for place in places]))
+        start = max(shared - columns // 3, 0)
+        for place in places:
+            short[place] = "…" * bool(start) + _start_of(texts[place][start:], columns - 1)
+    repeated = {text for text in short if short.count(text) > 1}
+    numbered = (f"{_start_of(text, columns - 4)} #{n}" for n, text in enumerate(short, 1))
+    return [new if text in repeated else text for text, new in zip(short, numbered, strict=True)]
+
+
+def _start_of(text: str, columns: int) -> str:
+    if width(text) <= columns:
+        return text
+    text = text[:columns]
+    while width(text) >= columns:
+        text = text[:-1]
+    return f"{text}…"
 
 
 def counted(count: int, noun: str) -> str:

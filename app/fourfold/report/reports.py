@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+from fourfold.report.diagnosis import Mistake, WeakSpot
 from fourfold.report.scores import (
     AtPrevalence,
     Averages,
@@ -26,6 +27,9 @@ from fourfold.report.sections import (
 )
 
 Format = Literal["json", "html", "markdown", "svg"]
+TableName = Literal[
+    "per_class", "slices", "checks", "differences", "weak_spots", "mistakes", "regressions"
+]
 
 
 class Reply(Section):
@@ -74,8 +78,8 @@ class Reply(Section):
 
         return metrics(self.models())
 
-    def table(self, name: Literal["per_class", "slices", "checks", "differences"]) -> Any:
-        """An Arrow table, with a row for each class, group, check or compared score."""
+    def table(self, name: TableName) -> Any:
+        """An Arrow table, with a row for each class, group, check, score, spot or mistake."""
         from fourfold.render.flat import table_of
 
         return table_of(self, name)
@@ -114,6 +118,9 @@ class Report(Reply):
     confidence_level: float | None = None
     intervals: Intervals | None = None
     slices: list[SliceReport] | None = None
+    weak_spots: list[WeakSpot] | None = None
+    """With `features`: at most ten, the strongest first. Noise gives an empty list."""
+    mistakes: list[Mistake] | None = None
     findings: list[Finding]
     """Most important first."""
 

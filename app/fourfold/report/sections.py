@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fourfold.labels import Label
+from fourfold.report.diagnosis import Mistake, WeakSpot
 from fourfold.report.scores import (
     Amount,
     Averages,
@@ -17,12 +18,19 @@ from fourfold.report.scores import (
     Value,
 )
 from fourfold.report.section import Section, listed
+from fourfold.schemas.groups import Period
 from fourfold.schemas.options import Axis
 
-GroupValue = Label | float | None
+OneValue = Label | float | None
 """None is the group of rows whose value is missing."""
+GroupValue = OneValue | list[OneValue]
+"""Of crossed slices, a value of each."""
 Status = Literal["pass", "fail", "inconclusive"]
 Verdict = Literal["better", "worse", "unclear"]
+
+
+def as_key(value: GroupValue) -> object:
+    return tuple(value) if isinstance(value, list) else value
 
 
 class Rows:
@@ -147,6 +155,13 @@ class AgainstReference(Section, nullable=("interval", "ratio_interval")):
     ratio_interval: Interval = None
 
 
+class AbsentClasses(Section):
+    """Classes with no true row in a group, which count as failures in its macro average."""
+
+    classes: int
+    macro_f1_without: float
+
+
 class Group(Section):
     """The rows that share one value of a slice."""
 
@@ -156,6 +171,7 @@ class Group(Section):
     overall: Overall | None = None
     binary: ClassScores | None = None
     macro: Averages | None = None
+    absent_classes: AbsentClasses | None = None
     ranking: Ranking | None = None
     intervals: Intervals | None = None
     against_reference: list[AgainstReference] | None = None
@@ -175,7 +191,9 @@ class Gap(Section, nullable=("lowest", "highest")):
 
 class SliceReport(Section):
     by: str
-    reference: Label | float | None = None
+    buckets: int | list[float] | Period | None = None
+    """How it was cut, if it was. Its groups are then in their natural order."""
+    reference: GroupValue = None
     groups: list[Group]
     gaps: list[Gap]
 
@@ -260,3 +278,7 @@ class Comparison(Section):
     differences: list[Difference]
     mcnemar: McNemar | None = None
     slices: list[SliceDifferences] | None = None
+    weak_spots: list[WeakSpot] | None = None
+    """Where the challenger got worse, and by more than elsewhere."""
+    regressions: list[Mistake] | None = None
+    """Rows that only the champion gets right, with the challenger's answers."""

@@ -156,11 +156,6 @@ def _object_of(values: JsonSchema) -> JsonSchema:
 
 
 OneLabel = Annotated[Label, read_by(_one_label), WithJsonSchema(LABEL_SCHEMA)]
-OneGroup = Annotated[
-    Label | float,
-    read_by(lambda value, guard: value if type(value) is float else _one_label(value, guard)),
-    WithJsonSchema({"anyOf": [*LABEL_SCHEMA["anyOf"], {"type": "number"}]}),
-]
 LabelList = Annotated[list[Label], read_by(_label_list), array_of(LABEL_SCHEMA)]
 ClassList = Annotated[
     list[Label] | Literal["y_true"],

@@ -84,6 +84,9 @@ class CountsRequest(Request):
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:
+        for name in self.options.cost_columns:
+            complaint = "must be one number, since counts have no rows to price one by one."
+            raise InputError("invalid_value", complaint, "costs", name)
         matrices = self.matrices or []
         for name in FOUR_COUNTS:
             if matrices and getattr(self, name) is not None:

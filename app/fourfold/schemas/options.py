@@ -1,17 +1,18 @@
-"""Every option. They hold no rows, and are the same for HTTP, the command and Python."""
+"""Every option. They are the same for HTTP, the command and Python."""
 
 from collections.abc import Iterator
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
-from fourfold.errors import InputError, show
+from fourfold.errors import InputError
 from fourfold.labels import Label, Matching
 from fourfold.metrics.ranking_scores import k_of
 from fourfold.metrics.score import Score
-from fourfold.schemas.base import ClassList, LabelList, LabelMap, OneGroup, OneLabel, Schema
+from fourfold.schemas.base import ClassList, LabelList, LabelMap, OneLabel, Schema
+from fourfold.schemas.groups import Buckets, Crosses, References
 from fourfold.schemas.paths import EXTRA_SCORES, PATHS, DecidingScore, ScoreNames
-from fourfold.schemas.rules import Check, Costs, Threshold, ThresholdRule
+from fourfold.schemas.rules import Check, Costs, OutcomeCosts, Threshold, ThresholdRule
 from fourfold.schemas.shapes import require_shape
 
 Axis = Literal["actual", "predicted"]
@@ -42,20 +43,10 @@ Checks = Annotated[
 # Each kind of request takes some of these groups.
 FOR_ANY_JOB = ("labels", "label_matching", "confidence_level", "require", "accept")
 FOR_ROWS = ("missing_truth", "missing_prediction", "ignore_labels", "label_map", "reference")
+FOR_DIAGNOSIS = ("buckets", "cross", "mistakes")
 FOR_CLASSES = ("scores", "beta", "zero_division")
 FOR_MATRIX = ("normalize", "matrix_rows", "matrix_format", "ordinal", "costs", "prevalence")
 FOR_SCORES = ("score_kind", "curves", "max_points", "bins", "binning", "top_k")
-
-
-def _names_groups(references: object) -> object:
-    for by, group in references.items() if isinstance(references, dict) else ():
-        if group is None or isinstance(group, list | dict):
-            complaint = f"is {show(group)}, but must be one group, and not the missing one."
-            raise InputError("invalid_value", complaint, str(by))
-    return references
-
-
-References = Annotated[dict[str, OneGroup], Field(max_length=100), BeforeValidator(_names_groups)]
 
 
 class Options(Schema):
@@ -91,6 +82,14 @@ class Options(Schema):
     reference: References | None = None
     """For a slice, the group that the others are measured against: `{"region": "EU"}`. Adds
     `against_reference` to each of them."""
+    buckets: Buckets | None = None
+    """Cuts a slice into groups: `{"age": 4}` with as many rows each, `{"age": [18, 65]}` at these
+    edges, or `{"time": "week"}` by `day`, `week` or `month` in UTC."""
+    cross: Crosses | None = None
+    """`[["race", "sex"]]` adds the slice `race × sex`, with a group for each combination."""
+    mistakes: int | None = Field(None, ge=1, le=1000)
+    """Lists this many wrong rows, the costliest or else the most confident first. A comparison
+    also lists `regressions`: rows that only the champion gets right."""
 
     scores: ScoreNames | None = Field(
         None,
@@ -117,7 +116,7 @@ class Options(Schema):
     given, else the integer value."""
     costs: Costs | None = None
     """Adds `overall.cost`, the total: `{"fp": 5, "fn": 200}`, or a list of
-    `{actual, predicted, cost}`."""
+    `{actual, predicted, cost}`. Each of `tp`, `fp`, `fn` and `tn` may be a value per row."""
     prevalence: float | None = Field(None, gt=0, lt=1)
     """The share of positives in production. Adds `at_prevalence`: the precision and NPV to expect
     there, when the test set was sampled differently."""
@@ -172,6 +171,11 @@ class Options(Schema):
     @property
     def mends_rows(self) -> bool:
         return self.counts_rows or bool(self.label_map)
+
+    @property
+    def cost_columns(self) -> dict[str, object]:
+        """The outcomes that are priced row by row, each with its column."""
+        return self.costs.columns() if isinstance(self.costs, OutcomeCosts) else {}
 
     def supplies(self, score: Score) -> bool:
         """Whether the option that a score needs is set."""

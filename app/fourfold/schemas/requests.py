@@ -16,9 +16,11 @@ from pydantic import (
 from fourfold.errors import InputError, Path, show
 from fourfold.guard import Guard
 from fourfold.schemas.base import LABEL_SCHEMA, Schema, array_of
+from fourfold.schemas.groups import PERIODS
 from fourfold.schemas.options import (
     FOR_ANY_JOB,
     FOR_CLASSES,
+    FOR_DIAGNOSIS,
     FOR_MATRIX,
     FOR_ROWS,
     FOR_SCORES,
@@ -27,10 +29,14 @@ from fourfold.schemas.options import (
 )
 from fourfold.schemas.shapes import IN_EACH_MODEL, NOT_FOR_ROWS, REQUIRE_NOT_GATE, models_shape
 
-Kind = Literal["labels", "tags", "groups", "scores", "amounts", "clusters"]
+Kind = Literal[
+    "labels", "tags", "groups", "scores", "amounts", "clusters", "ids", "dates", "features"
+]
 """How a column is decoded. Only scores may have several numbers per row."""
 
 MOST_SLICES = 100
+# The fields that hold any number of columns, each under a name.
+SETS_OF_COLUMNS = ("slices", "features")
 KINDS: dict[str, Kind] = {
     "y_true": "labels",
     "y_pred": "labels",
@@ -119,10 +125,15 @@ class RowsRequest(Request):
     slices: dict[Annotated[str, Field(max_length=200)], GroupColumn] | None = None
     """Named columns with one value per row, such as `{"region": [...]}`. Adds the scores of each
     group and the gaps between groups. Null is a group of its own."""
+    features: dict[Annotated[str, Field(max_length=200)], GroupColumn] | None = None
+    """Named columns of text, numbers or dates. Adds `weak_spots`: conditions on one or two of them
+    under which the model is reliably worse."""
+    id: Annotated[object, array_of(LABEL_SCHEMA)] = None
+    """A distinct id for each row, by which `mistakes` names it."""
 
     kinds: ClassVar[dict[str, Kind]] = KINDS
 
-    @field_validator("slices", mode="before")
+    @field_validator(*SETS_OF_COLUMNS, mode="before")
     @classmethod
     def _few_slices(cls, value: object) -> object:
         if isinstance(value, dict) and len(value) > MOST_SLICES:
@@ -136,12 +147,26 @@ class RowsRequest(Request):
         if compares:
             self.options.confidence_level = self.options.confidence_level or 0.95
         self.refuse_unless(self.options.confidence_level, "confidence_level", "cluster")
+        if self.features and (other := self.first_set(["sample_weight", "cluster"])):
+            complaint = (
+                f"cannot be searched with {other}, since the test counts rows as equal and "
+                "independent. Send them as slices instead, with buckets and confidence_level."
+            )
+            raise InputError("conflicting_options", complaint, "features")
         return self
 
     def columns(self) -> Iterator[Given]:
         yield from self._columns_of(self)
         for by, value in (self.slices or {}).items():
-            yield Given(("slices", by), "groups", value)
+            rule = (self.options.buckets or {}).get(by)
+            kind: Kind = "groups" if rule is None else "dates" if rule in PERIODS else "scores"
+            yield Given(("slices", by), kind, value)
+        for name, value in (self.features or {}).items():
+            yield Given(("features", name), "features", value)
+        for outcome, value in self.options.cost_columns.items():
+            yield Given(("costs", outcome), "amounts", value)
+        if self.id is not None:
+            yield Given(("id",), "ids", self.id)
 
     def _columns_of(self, schema: Schema, *path: int | str) -> Iterator[Given]:
         for name, kind in self.kinds.items():
@@ -152,7 +177,7 @@ class RowsRequest(Request):
 class EvaluateRequest(Predictions, RowsRequest):
     """True labels, with predicted labels, scores or both: one of each per row."""
 
-    takes = (*FOR_ONE_LABEL, "threshold", *FOR_SCORES, *FOR_ROWS)
+    takes = (*FOR_ONE_LABEL, "threshold", *FOR_SCORES, *FOR_ROWS, *FOR_DIAGNOSIS)
     misplaced = NOT_FOR_ROWS
 
 
@@ -167,7 +192,15 @@ class MultilabelRequest(RowsRequest):
     """With indicators: a score for each row and column. It adds `ranking`, and can replace
     `y_pred`."""
 
-    takes = ("format", *FOR_ANY_JOB, *FOR_CLASSES, "score_kind", "threshold", *FOR_ROWS)
+    takes = (
+        "format",
+        *FOR_ANY_JOB,
+        *FOR_CLASSES,
+        "score_kind",
+        "threshold",
+        *FOR_ROWS,
+        *FOR_DIAGNOSIS,
+    )
     misplaced = REQUIRE_NOT_GATE
     kinds = KINDS | {"y_true": "tags", "y_pred": "tags"}
 
@@ -188,7 +221,13 @@ class ModelInput(Predictions):
 
 
 class Comparing(RowsRequest):
-    takes: ClassVar[tuple[str, ...]] = ("decide_by", *FOR_ONE_LABEL, *FOR_SCORES, *FOR_ROWS)
+    takes: ClassVar[tuple[str, ...]] = (
+        "decide_by",
+        *FOR_ONE_LABEL,
+        *FOR_SCORES,
+        *FOR_ROWS,
+        *FOR_DIAGNOSIS,
+    )
 
 
 class TableComparison(Predictions, Comparing):

@@ -2,13 +2,13 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, Tag, WithJsonSchema, model_validator
 
-from fourfold.errors import InputError
+from fourfold.errors import InputError, show
 from fourfold.labels import EXACT_IN_FLOAT
 from fourfold.metrics.counts import LARGEST
 from fourfold.metrics.score import Score
-from fourfold.schemas.base import LIST, OBJECT, OTHER, OneLabel, Schema, by_shape
+from fourfold.schemas.base import LIST, OBJECT, OTHER, OneLabel, Schema, by_shape, read_by
 from fourfold.schemas.paths import ReportScore, RuleScore, ScorePath, resolve_in_rule
 from fourfold.schemas.shapes import subject_to_shape, threshold_shape
 
@@ -174,13 +174,35 @@ class Check(Bounds):
         return self.each is not None or (self.score.section == "per_class" and self.label is None)
 
 
-class OutcomeCosts(Schema):
-    """What one row of each outcome costs, for the positive class. A gain is a negative cost."""
+def _price_or_column(value: object, _: object) -> object:
+    if isinstance(value, bool | dict) or (isinstance(value, str) and not value.strip()):
+        raise InputError(
+            "invalid_value", f"is {show(value)}, but must be a number, or one per row."
+        )
+    if isinstance(value, int | float) and not abs(value) <= LARGEST:
+        raise InputError("invalid_value", f"must be a finite number of at most {LARGEST}.")
+    return float(value) if isinstance(value, int | float) else value
 
-    tp: Price = 0
-    fp: Price = 0
-    fn: Price = 0
-    tn: Price = 0
+
+PRICES = {"type": "array", "items": {"anyOf": [{"type": "number"}, {"type": "null"}]}}
+RowPrice = Annotated[
+    object, read_by(_price_or_column), WithJsonSchema({"anyOf": [{"type": "number"}, PRICES]})
+]
+
+
+class OutcomeCosts(Schema):
+    """What one row of each outcome costs, for the positive class. A gain is a negative cost.
+
+    Each is a number, or a value per row: an array, or in a file the name of a column.
+    """
+
+    tp: RowPrice = 0.0
+    fp: RowPrice = 0.0
+    fn: RowPrice = 0.0
+    tn: RowPrice = 0.0
+
+    def columns(self) -> dict[str, object]:
+        return {name: price for name, price in vars(self).items() if not isinstance(price, float)}
 
 
 class CellCost(Schema):

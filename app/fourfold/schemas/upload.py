@@ -6,9 +6,9 @@ from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
 from fourfold.errors import InputError
 from fourfold.schemas.base import Schema
-from fourfold.schemas.requests import KINDS, MOST_SLICES
+from fourfold.schemas.requests import KINDS, MOST_SLICES, SETS_OF_COLUMNS
 
-COLUMN_FIELDS = (*KINDS, "slices")
+COLUMN_FIELDS = (*KINDS, *SETS_OF_COLUMNS)
 FILE_FIELDS = ("file", "truth_file")
 BINARY = {"type": "string", "format": "binary", "contentMediaType": "application/octet-stream"}
 BOOLEANS = {"true": True, "false": False}
@@ -46,10 +46,12 @@ class Form(Schema):
     """The column of ids, such as a patient's, whose rows are not independent of each other."""
     slices: Names = Field([], max_length=MOST_SLICES)
     """Columns to group by."""
+    features: Names = Field([], max_length=MOST_SLICES)
+    """Columns to search for weak spots. `*` is every column that has no other use."""
     truth_file: OneFile = None
     """A second file with the true labels and any slices. It needs `id` or `by_position`."""
     id: Text = ""
-    """The column on which files are joined. It is compared as text."""
+    """The column that names each row in `mistakes`, and on which files are joined, as text."""
     by_position: Flag = False
     """Joins files of equal length row by row."""
     encoding: Text = ""

@@ -7,6 +7,7 @@ from fourfold.dataset.columns import Labels
 from fourfold.dataset.prepare import Prepared
 from fourfold.errors import InputError, show, show_some
 from fourfold.evidence.evidence import Evidence
+from fourfold.evidence.features import NamedFeature
 from fourfold.evidence.methods import FREE_OF_THRESHOLD
 from fourfold.evidence.pair import Pair
 from fourfold.metrics.ranking_scores import top
@@ -23,13 +24,16 @@ from fourfold.report.sections import (
     McNemar,
     SliceDifferences,
     Verdict,
+    as_key,
 )
 from fourfold.schemas.options import Options
 from fourfold.schemas.paths import PATHS, ScorePath
 from fourfold.services.evaluate import evidence_of, report_on
 from fourfold.services.gate import judge_gate
 from fourfold.services.gate_targets import Subject, unlike
+from fourfold.services.mistakes import mistakes
 from fourfold.services.slices import sliced
+from fourfold.services.weak_spots import features_of, weak_spots
 
 # Listed whenever both models have them. Any other score is listed once an option names it.
 USUAL = (
@@ -43,12 +47,16 @@ def compare(prepared: Prepared) -> ComparisonReport:
     options, groupings = prepared.options, prepared.dataset.slices
     champion, *challengers = models = evidence_of(prepared)
     subjects = [_subject(Pair(champion, each), groupings) for each in challengers]
-    comparisons = [_comparison(subject, len(subjects)) for subject in subjects]
+    features = features_of(prepared)
+    comparisons = [_comparison(subject, len(subjects), features) for subject in subjects]
     checks = options.require or []
     gate = judge_gate(checks, subjects) if checks else None
     # Each model's own report has the checks that need no other model.
     own = [check for check in checks if check.max_drop is None]
-    reports = [report_on(m, groupings, [c for c in own if m.holds(c.score)]) for m in models]
+    reports = [
+        report_on(model, groupings, features, [check for check in own if model.holds(check.score)])
+        for model in models
+    ]
     return ComparisonReport(gate=gate, comparisons=comparisons, reports=reports)
 
 
@@ -57,7 +65,7 @@ def _subject(pair: Pair, groupings: Mapping[str, Labels]) -> Subject:
     return Subject(pair.challenger, sliced(pair.challenger, groupings), pair, pairs)
 
 
-def _comparison(subject: Subject, challengers: int) -> Comparison:
+def _comparison(subject: Subject, challengers: int, features: list[NamedFeature]) -> Comparison:
     pair, setting = subject.pair, subject.whole.model.setting
     assert pair is not None
     decide_by, alpha = setting.options.decide_by, setting.options.alpha or 0
@@ -106,6 +114,8 @@ def _comparison(subject: Subject, challengers: int) -> Comparison:
         differences=[_difference(pair, path, alpha) for path in paths],
         mcnemar=test,
         slices=slices or None,
+        weak_spots=weak_spots(features, pair.challenger, pair.champion),
+        regressions=mistakes(pair.challenger, pair.champion),
     )
 
 
@@ -162,6 +172,6 @@ def _worse_in_groups(slices: list[SliceDifferences], path: ScorePath) -> Iterato
             yield Finding(
                 code="worse_in_group",
                 message=f"In {show(each.by)}, the challenger is worse for "
-                f"{show_some([group.value for group in worse])}: {path} changes by "
+                f"{show_some([as_key(group.value) for group in worse])}: {path} changes by "
                 f"{'up to ' * (len(worse) > 1)}{worse[0].difference:+.3g}.",
             )

@@ -14,6 +14,8 @@ def cost_of(shape: Shape) -> Cost:
     seconds = _report(shape)
     if shape.checks:
         seconds += _checks(shape)
+    if shape.features:
+        seconds += _weak_spots(shape)
     if shape.intervals:
         seconds += _intervals(shape)
     if shape.clustered:
@@ -22,11 +24,12 @@ def cost_of(shape: Shape) -> Cost:
 
 
 def _report(s: Shape) -> float:
-    per_row = s.models * (3 + 22 * s.sampled) + s.columns * (30 + 20 * s.sampled)
+    per_row = s.models * (3 + 22 * s.sampled) + s.columns * (40 + 20 * s.sampled)
     per_row += 80 * s.scored_models + 100 * bool(s.tags)
+    per_row += s.lists_rows * s.models * (60 + 100 * s.has_rule)
     nanos = s.passes * (s.rows * per_row + 50 * s.tags) + s.models * 40 * s.all_cells()
     nanos += s.models * s.dense_cells * (30 if s.sampled else 10)
-    micros = 700 + s.sets * (64 * s.columns + s.models * (300 + s.classes / 4))
+    micros = 700 + s.sets * (64 * s.columns + s.models * (300 + s.classes / 2))
     return NANO * nanos + MICRO * (micros + 15 * s.models * s.classes)
 
 
@@ -53,6 +56,15 @@ def _clusters(s: Shape) -> float:
     return NANO * nanos + MICRO * s.models * (10_000 * s.sets + 3800 * s.classes)
 
 
+def _weak_spots(s: Shape) -> float:
+    """Each search counts every pair of features, and goes through its candidates a few times."""
+    sets = len(s.features) * (len(s.features) + 1) // 2
+    candidates = sum(min(levels + 70, 7 * levels) for levels in s.features) ** 2 / 2
+    search = s.rows * (150 + sets * (4 + 4 * s.weighted)) + 200 * candidates + 800_000 * sets
+    columns = s.rows * len(s.features) * (60 + 80 * s.weighted)
+    return NANO * ((2 * s.models - 1) * search + columns)
+
+
 def _checks(s: Shape) -> float:
     micros = 0.0
     for check in s.checks:
@@ -70,7 +82,9 @@ def _memory(s: Shape) -> float:
     of_rows += BYTES_PER_NUMBER * bool(s.tags) + s.clustered * (80 + 96 * s.models)
     # Each slice keeps a copy of the rows, though none of their temporary arrays.
     total = (s.rows * of_rows + 100 * s.tags) * (1 + len(s.groups) / 3)
-    total += s.rows * s.weighted * BYTES_PER_NUMBER
+    total += s.rows * (s.weighted + s.lists_rows * s.passes) * BYTES_PER_NUMBER
+    if s.features:
+        total += s.rows * (64 + 10 * len(s.features)) + 48 * sum(s.features) ** 2
     # A comparison also counts (truth, champion, challenger).
     total += 300 * (s.models * s.all_cells() + (s.cells(s.classes) if s.models > 1 else 0))
     total += s.models * (16 * s.dense_cells + s.classes * (4000 + 600 * s.sets))

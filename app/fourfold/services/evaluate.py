@@ -6,6 +6,7 @@ from itertools import chain
 from fourfold.dataset.columns import Labels
 from fourfold.dataset.prepare import Prepared
 from fourfold.evidence.evidence import Evidence
+from fourfold.evidence.features import NamedFeature
 from fourfold.evidence.model import Model
 from fourfold.evidence.setting import Setting
 from fourfold.metrics.matrix import Matrix
@@ -14,14 +15,18 @@ from fourfold.schemas.rules import Check
 from fourfold.services import findings, sections
 from fourfold.services.gate import judge_gate
 from fourfold.services.gate_targets import Subject
+from fourfold.services.group_findings import about_slices
 from fourfold.services.matrix_sections import confusion_matrix, top_confusions
+from fourfold.services.mistakes import mistakes
 from fourfold.services.row_counts import about_rows, row_counts, with_row_counts
 from fourfold.services.slices import slice_report, sliced
+from fourfold.services.weak_spots import about_features, features_of, weak_spots
 
 
 def evaluate(prepared: Prepared) -> Report:
     [evidence] = evidence_of(prepared)
-    return report_on(evidence, prepared.dataset.slices, prepared.options.require or [])
+    checks = prepared.options.require or []
+    return report_on(evidence, prepared.dataset.slices, features_of(prepared), checks)
 
 
 def evidence_of(prepared: Prepared) -> list[Evidence]:
@@ -30,7 +35,10 @@ def evidence_of(prepared: Prepared) -> list[Evidence]:
 
 
 def report_on(
-    evidence: Evidence, groupings: Mapping[str, Labels], checks: Sequence[Check]
+    evidence: Evidence,
+    groupings: Mapping[str, Labels],
+    features: Sequence[NamedFeature],
+    checks: Sequence[Check],
 ) -> Report:
     model, setting = evidence.model, evidence.model.setting
     options = setting.options
@@ -42,7 +50,8 @@ def report_on(
         model.rows.origin.findings.items(),
         about_rows(evidence, slices),
         findings.about_model(evidence, has_intervals=intervals is not None),
-        findings.about_slices(slices),
+        about_slices(slices),
+        about_features(features),
         findings.about_undefined(evidence),
     )
     return Report(
@@ -68,5 +77,7 @@ def report_on(
         confidence_level=options.confidence_level if intervals else None,
         intervals=intervals,
         slices=[with_row_counts(slice_report(each), each) for each in slices] or None,
+        weak_spots=weak_spots(features, evidence),
+        mistakes=mistakes(evidence),
         findings=findings.ranked(found),
     )

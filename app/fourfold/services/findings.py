@@ -1,7 +1,7 @@
 """Plain sentences on what would otherwise mislead."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import compress
 from math import isnan
 
@@ -16,7 +16,6 @@ from fourfold.metrics.counts import Mask
 from fourfold.metrics.matrix import Matrix
 from fourfold.metrics.score import Score
 from fourfold.report.sections import Finding
-from fourfold.services.slices import GROUP_SECTIONS, Sliced
 
 Findings = Iterator[tuple[str, str]]
 """Codes and their messages."""
@@ -31,18 +30,20 @@ IMPORTANCE = (
     "threshold_fitted",
     "positive_label_needed",
     "predicted_only",
+    "absent_classes",
     "rows_outside_labels",
     "empty_rows",
     "no_intervals",
     "few_rows",
     "few_clusters",
     "undefined_score",
+    "features_skipped",
+    "rare_values",
     "encoding_guessed",
 )
 IMBALANCED_FROM = 0.9
 MOST_UNDEFINED = 6
 FEW_ROWS = 5
-FEW_FOR_A_GAP = 30
 FEW_CLUSTERS, FEW_WITH_MISTAKES = 30, 10
 SECTION_CAUSES = {
     **dict.fromkeys((*AVERAGES, "samples"), "there is nothing defined to average"),
@@ -232,7 +233,7 @@ def _about_few_clusters(evidence: Evidence) -> Findings:
         yield "few_clusters", f"{cause}, so intervals may hold the truth less often than they say."
 
 
-def _undefined(evidence: Evidence, section: str) -> Iterator[tuple[Score, Label | None]]:
+def undefined_in(evidence: Evidence, section: str) -> Iterator[tuple[Score, Label | None]]:
     """The scores that a section shows as null, each with its class if it has one."""
     scores, classes = evidence.model.sections.get(section, ()), evidence.classes
     by_class: Mapping[str, list[float]] = {}
@@ -255,7 +256,7 @@ def about_undefined(evidence: Evidence) -> Findings:
     names: defaultdict[str, dict[str, None]] = defaultdict(dict)
     labels: defaultdict[str, dict[Label, None]] = defaultdict(dict)
     for section in evidence.model.sections:
-        for score, label in _undefined(evidence, section):
+        for score, label in undefined_in(evidence, section):
             cause, name = score.undefined or "there are no rows", score.name
             if section in SECTION_CAUSES:
                 cause, name = SECTION_CAUSES[section], f"{section}.{name}"
@@ -265,34 +266,3 @@ def about_undefined(evidence: Evidence) -> Findings:
     for cause in list(names)[:MOST_UNDEFINED]:
         where = f" for {show_some(labels[cause], 3)}" if labels[cause] else ""
         yield "undefined_score", f"Undefined{where}: {', '.join(names[cause])}, because {cause}."
-
-
-def about_slices(slices: Sequence[Sliced]) -> Findings:
-    partly = [
-        value
-        for sliced in slices
-        for value, group in zip(sliced.values, sliced.groups, strict=True)
-        if any(any(_undefined(group, section)) for section in GROUP_SECTIONS)
-    ]
-    if partly:
-        yield (
-            "undefined_score",
-            f"Some scores are undefined in the groups {show_some(partly)}, where a class is never "
-            "or always true or predicted. Gaps leave those scores out.",
-        )
-    if thin := [each for sliced in slices for each in sliced.thin_ends(FEW_FOR_A_GAP)]:
-        scores, groups = (dict.fromkeys(part) for part in zip(*thin, strict=True))
-        yield (
-            "few_rows",
-            f"The gaps in {', '.join(scores)} rest on fewer than {FEW_FOR_A_GAP} rows in the "
-            f"groups {show_some(groups)}, so they may be chance.",
-        )
-    if sparse := [value for sliced in slices for value in sliced.few_clusters(FEW_CLUSTERS)]:
-        groups_have = f"The groups {show_some(sparse)} have under {FEW_CLUSTERS} clusters"
-        yield "few_clusters", f"{groups_have}, so their intervals are rough."
-    if gaps := {gap.score for sliced in slices for gap in sliced.gaps if gap.ratio is None}:
-        yield (
-            "undefined_score",
-            f"The gap's ratio is undefined for {', '.join(sorted(gaps))}, because the score is 0 "
-            "in every group, or is defined in fewer than two.",
-        )

@@ -32,6 +32,7 @@ def _what_to_cut(shape: Shape, guard: Guard) -> str:
     """Only cuts that are enough, and that leave the other numbers as they are."""
     cuts = {
         "Send fewer groups or slices at a time": replace(shape, groups={}),
+        "Search fewer features at a time": replace(shape, features=shape.features[:2]),
         "Send fewer checks in require": replace(shape, checks=[]),
         "Compare two models at a time": replace(
             shape,
@@ -42,7 +43,7 @@ def _what_to_cut(shape: Shape, guard: Guard) -> str:
     }
     if shape.models == 1 and not (shape.checks or shape.clustered):
         cuts["Leave out confidence_level"] = replace(shape, intervals=False)
-    if not (shape.columns or shape.weighted):
+    if not (shape.columns or shape.weighted or shape.features or shape.lists_rows):
         cuts[GROUP_THE_ROWS] = replace(shape, rows=min(shape.rows, shape.classes**2))
     enough = [words for words, smaller in cuts.items() if guard.fits(cost_of(smaller))]
     return f"{enough[0] if enough else 'Run it with the fourfold command or in Python'}."

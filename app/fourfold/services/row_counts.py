@@ -11,7 +11,7 @@ from fourfold.evidence.evidence import Evidence
 from fourfold.labels import identity
 from fourfold.metrics.counts import Floats
 from fourfold.metrics.tally import sum_by
-from fourfold.report.sections import RowCounts, SliceReport
+from fourfold.report.sections import RowCounts, SliceReport, as_key
 from fourfold.services.findings import Findings
 from fourfold.services.slices import Sliced
 
@@ -54,7 +54,7 @@ def with_row_counts(report: SliceReport, sliced: Sliced) -> SliceReport:
     if setting.options.counts_rows:
         left_out = _left_out_by_group(sliced)
         for group, evidence in zip(report.groups, sliced.groups, strict=True):
-            key = identity(group.value, setting.classes.matching)
+            key = identity(as_key(group.value), setting.classes.matching)
             group.row_counts = row_counts(evidence, left_out[key])
     return report
 
@@ -95,6 +95,6 @@ def _emptied_groups(sliced: Sliced) -> list[Any]:
     if (gone := model.rows.left_out) is None:
         return []
     matching = model.setting.classes.matching
-    scored = {identity(value, matching) for value in sliced.values}
+    scored = {identity(value, matching) for value in sliced.grouping.values}
     values = gone.slices[sliced.by].held().values
     return [value for value in values if identity(value, matching) not in scored]

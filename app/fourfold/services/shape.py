@@ -4,11 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fourfold.dataset.columns import Column, Labels
 from fourfold.dataset.dataset import Prediction
 from fourfold.dataset.prepare import Prepared
+from fourfold.evidence.features import MOST_CODES, most_values
 from fourfold.metrics.sweep import flagged_at
 from fourfold.schemas.rules import Check, ThresholdRule
 from fourfold.services.matrix_sections import DENSE_BY_DEFAULT
+
+SAMPLE_ROWS = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +34,10 @@ class Shape:
     has_rule: bool
     dense_cells: int
     checks: list[Check]
+    features: list[int]
+    """About how many levels each has."""
+    lists_rows: bool
+    """Whether rows are looked at one by one, for their costs or to list mistakes."""
 
     @classmethod
     def of(cls, prepared: Prepared) -> "Shape":
@@ -56,6 +64,8 @@ class Shape:
             has_rule=isinstance(options.threshold, ThresholdRule),
             dense_cells=is_dense * classes.listed**2 * (2 if options.normalize else 1),
             checks=options.require or [],
+            features=[_levels(each, len(dataset.features)) for each in dataset.features.values()],
+            lists_rows=bool(dataset.costs or options.mistakes),
         )
 
     @property
@@ -77,6 +87,13 @@ class Shape:
     def cells(self, tables: int) -> int:
         """The most that can be occupied when the rows are counted into so many matrices."""
         return 0 if self.tags else min(self.rows, tables * self.classes**2)
+
+
+def _levels(column: Column, features: int) -> int:
+    held = len(column.values)
+    if not isinstance(column, Labels):
+        held = min(len(np.unique(column.values[:: held // SAMPLE_ROWS + 1])), MOST_CODES)
+    return min(held, most_values(features)) + 2
 
 
 def _predicted_tags(model: Prediction) -> int:

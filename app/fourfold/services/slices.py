@@ -1,9 +1,10 @@
 """Scores per group of rows, and the gaps between groups."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from math import comb, isnan
+from typing import Any
 
 import numpy as np
 
@@ -11,13 +12,22 @@ from fourfold.dataset.columns import Labels
 from fourfold.dataset.text import key_for
 from fourfold.errors import InputError, show, show_some
 from fourfold.evidence.evidence import Estimate, Evidence
+from fourfold.labels import Label
 from fourfold.metrics.counts import Floats, divide
 from fourfold.metrics.intervals.mover import Bounded, spread_of
 from fourfold.metrics.lazy import lazy
 from fourfold.metrics.matrix import Matrix
 from fourfold.metrics.score import Binomial
 from fourfold.report.section import defined
-from fourfold.report.sections import AgainstReference, Gap, Group, GroupValue, SliceReport
+from fourfold.report.sections import (
+    AbsentClasses,
+    AgainstReference,
+    Gap,
+    Group,
+    GroupValue,
+    SliceReport,
+)
+from fourfold.schemas.options import Options
 from fourfold.schemas.paths import PATHS, ScorePath
 from fourfold.services import sections
 
@@ -39,9 +49,9 @@ class Sliced:
     groups: list[Evidence]
     reference: int | None
 
-    @property
+    @lazy
     def values(self) -> list[GroupValue]:
-        return self.grouping.values
+        return [list(each) if isinstance(each, tuple) else each for each in self.grouping.values]
 
     @lazy
     def paths(self) -> dict[str, ScorePath]:
@@ -102,15 +112,41 @@ def sliced(evidence: Evidence, groupings: Mapping[str, Labels]) -> list[Sliced]:
         if by not in groupings:
             complaint = f"is not among the slices sent ({show_some(groupings) or 'none'})."
             raise InputError("invalid_value", complaint, "reference", by)
-        values, key = groupings[by].values, key_for(groupings[by], options.label_matching)
-        keys = [value if value is None else key(value) for value in values]
-        if key(wanted) not in keys:  # type: ignore[arg-type]
-            complaint = f"is {show(wanted)}, which is not among the groups {show_some(values)}."
-            raise InputError("invalid_value", complaint, "reference", by)
-        references[by] = keys.index(key(wanted))  # type: ignore[arg-type]
+        references[by] = _place_of(wanted, groupings[by], options, by)
     return [
         Sliced(by, each, evidence.by(each), references.get(by)) for by, each in groupings.items()
     ]
+
+
+def _place_of(wanted: Any, grouping: Labels, options: Options, by: str) -> int:
+    # The parts of a crossed group may be of any kind, so they go by their text.
+    is_crossed = isinstance(grouping.values[0], tuple)
+    key = key_for(replace(grouping, is_text=grouping.is_text or is_crossed), options.label_matching)
+
+    def keyed(group: Any) -> list[Label | None]:
+        parts = group if isinstance(group, tuple) else [group]
+        return [None if part is None else key(part) for part in parts]
+
+    keys = list(map(keyed, grouping.values))
+    if keyed(wanted) not in keys:
+        complaint = (
+            f"is {show(wanted)}, which is not among the groups {show_some(grouping.values)}."
+        )
+        raise InputError("invalid_value", complaint, "reference", by)
+    return keys.index(keyed(wanted))
+
+
+def absent_classes(group: Evidence) -> AbsentClasses | None:
+    if not group.predicts:
+        return None
+    table = group.table
+    averaged = table.averaging.seen if table.averaging.zero_division != 0 else table.averaging.named
+    is_true = averaged & (table.counts.support > 0)
+    if not is_true.any() or not (absent := np.count_nonzero(averaged & ~is_true)):
+        return None
+    without = float(np.array(table.columns["f1"])[is_true].mean())
+    is_dragged = group.values("macro")["f1"] < without
+    return AbsentClasses(classes=int(absent), macro_f1_without=without) if is_dragged else None
 
 
 def _bounded(estimates: list[Estimate], alpha: float) -> Bounded | None:
@@ -164,6 +200,7 @@ def slice_report(sliced: Sliced) -> SliceReport:
             overall=sections.overall(evidence),
             binary=sections.binary(evidence),
             macro=sections.average(evidence, "macro"),
+            absent_classes=absent_classes(evidence),
             ranking=sections.ranking(evidence),
             intervals=sections.intervals(evidence, GROUP_SECTIONS),
             against_reference=_against_reference(sliced, index),
@@ -171,4 +208,7 @@ def slice_report(sliced: Sliced) -> SliceReport:
         for index, evidence in enumerate(sliced.groups)
     ]
     reference = None if sliced.reference is None else sliced.values[sliced.reference]
-    return SliceReport(by=sliced.by, reference=reference, groups=groups, gaps=sliced.gaps)
+    buckets = (sliced.groups[0].model.setting.options.buckets or {}).get(sliced.by)
+    return SliceReport(
+        by=sliced.by, buckets=buckets, reference=reference, groups=groups, gaps=sliced.gaps
+    )

@@ -9,9 +9,10 @@ from fourfold.labels import fold
 from fourfold.readers.request import takes_several
 from fourfold.readers.tables.source import Asked
 from fourfold.schemas.options import ScoreKind
-from fourfold.schemas.requests import CompareRequest, Given, RowsRequest
+from fourfold.schemas.requests import SETS_OF_COLUMNS, CompareRequest, Given, RowsRequest
 
 ID, MODEL, TRUTH, CLUSTER = ("id",), ("model",), ("y_true",), ("cluster",)
+WEIGHTS = ("count",), ("sample_weight",)
 OUTPUTS = ("y_pred", "y_score", "y_confidence", "models")
 
 
@@ -23,12 +24,24 @@ def is_output(path: Path) -> bool:
 def with_default_names(fields: Mapping[str, Any]) -> dict[str, Any]:
     """A request on a table, in which `y_true` need not be named and `slices` may be a list."""
     fields = {name: value for name, value in fields.items() if value is not None}
-    slices = fields.get("slices")
-    if isinstance(slices, str | list | tuple):
-        names = [slices] if isinstance(slices, str) else list(map(str, slices))
-        _check_distinct(names, ("slices",))
-        fields["slices"] = dict(zip(names, names, strict=True))
+    for field in SETS_OF_COLUMNS:
+        if isinstance(given := fields.get(field), str | list | tuple):
+            names = [given] if isinstance(given, str) else list(map(str, given))
+            _check_distinct(names, (field,))
+            fields[field] = dict(zip(names, names, strict=True))
+    if isinstance(slices := fields.get("slices", {}), dict):
+        known = {fold(str(name)) for name in slices}
+        if more := {name: name for name in _grouped_by(fields) if fold(name) not in known}:
+            fields["slices"] = slices | more
     return {"y_true": "y_true"} | fields
+
+
+def _grouped_by(fields: Mapping[str, Any]) -> list[str]:
+    """The columns that `buckets` and `cross` name. They need not be listed in `slices` again."""
+    buckets, cross = fields.get("buckets"), fields.get("cross")
+    lists = [list(buckets) if isinstance(buckets, dict) else []]
+    lists += [each for each in cross if isinstance(each, list)] if isinstance(cross, list) else []
+    return [name for names in lists for name in names if isinstance(name, str)]
 
 
 def is_pattern(column: Asked) -> bool:
@@ -46,9 +59,9 @@ def asked_columns(
             given.path,
             "",
             "ids" if given.kind == "clusters" else given.kind,
-            several=takes_several(given, request) or given.kind == "groups",
+            several=takes_several(given, request) or given.kind in ("groups", "features"),
             percent=given.path[-1] == "y_score" and _score_kind(request, given.path) == "percent",
-            may_be_missing=given.kind != "amounts" or request.options.counts_rows,
+            may_be_missing=given.path not in WEIGHTS or request.options.counts_rows,
             separator=separator,
         )
         asked += [replace(column, name=name) for name in names]

@@ -14,10 +14,13 @@ from fourfold.dataset.text import text_of
 from fourfold.errors import InputError, show, within
 from fourfold.guard import Guard
 from fourfold.labels import SEVERAL_PER_ROW
-from fourfold.readers.arrow import check_sound, collector_for, text_lengths
+from fourfold.readers.arrow import check_sound, collector_for
+from fourfold.readers.features import as_cells
 from fourfold.readers.label_lists import checked_labels, is_missing, plain_value
 from fourfold.readers.lists import decode_list
+from fourfold.readers.tables import described
 from fourfold.readers.tables.cells import trimmed_labels
+from fourfold.readers.tables.described import Descriptions, check_expansion, decode_described
 from fourfold.readers.tables.list_cells import (
     Lists,
     holds_score_lists,
@@ -27,9 +30,9 @@ from fourfold.readers.tables.list_cells import (
 from fourfold.readers.tables.nested import SEQUENCES
 from fourfold.readers.tables.numerals import parse_numbers
 from fourfold.readers.tables.source import (
-    AT_ONCE,
     Asked,
     Expanded,
+    Skipped,
     Source,
     ambiguous,
     check_rows,
@@ -44,6 +47,11 @@ class Ids:
     """Row ids, as trimmed text in one Arrow array. An empty one is null."""
 
     texts: Any
+    may_be_numbers: bool = False
+    """False if the table holds them as strings."""
+
+
+Found = Column | Ids | Skipped
 
 
 @dataclass
@@ -55,13 +63,12 @@ class Texts:
     decimal_comma_likely: bool = False
     parts: list[Any] = field(default_factory=list)
     expanded: Expanded = field(default_factory=Expanded)
+    is_text: bool = False
+    """Whether the file has no types, so that text may stand for numbers."""
 
     def add(self, cells: Any) -> None:
-        if cells.type != pa.string() and holds_text(cells):
-            # A dictionary or a view holds a text once, however many rows repeat it.
-            self.expanded.text_bytes += int(text_lengths(cells).sum())
-            self.guard.check_inflated(self.expanded.text_bytes, AT_ONCE)
-        cells.validate(full=True)
+        check_expansion(cells, self.expanded, self.guard)
+        self.is_text |= not holds_text(cells)
         if pa.types.is_dictionary(cells.type):
             cells = cells.dictionary.cast(pa.large_string()).take(cells.indices)
         elif pa.types.is_floating(cells.type):
@@ -73,7 +80,7 @@ class Texts:
         cells = pa.chunked_array(self.parts)
         if self.column.kind == "ids":
             texts = pc.utf8_trim_whitespace(cells.combine_chunks())
-            return Ids(pc.if_else(pc.equal(texts, ""), None, texts))
+            return Ids(pc.if_else(pc.equal(texts, ""), None, texts), self.is_text)
         if self.column.kind == "tags":
             return parse_tags(cells, self.column.separator, self.guard)
         if self.column.kind == "scores" and holds_score_lists(cells):
@@ -91,18 +98,22 @@ def _id_text(value: Any) -> str | None:
 
 
 def _collector(asked: Asked, cells: Any, source: Source, guard: Guard, expanded: Expanded) -> Any:
+    if asked.kind in described.KINDS:
+        return Descriptions(asked, guard, source, expanded)
     if asked.kind == "ids" or (holds_text(cells) and (asked.is_number or asked.kind == "tags")):
-        return Texts(asked, guard, source.decimal_comma_likely, expanded=expanded)
+        return Texts(asked, guard, source.decimal_comma_likely, [], expanded, source.is_text)
     if asked.kind == "tags" or (asked.kind == "scores" and cells.type.num_fields):
         return Lists(asked, guard, expanded)
     return collector_for(asked.kind, guard)
 
 
-def decode_values(values: list[Any], asked: Asked, guard: Guard) -> Column | Ids:
+def decode_values(values: list[Any], asked: Asked, guard: Guard) -> Found:
     """A whole column as JSON or pandas holds it."""
+    if asked.kind in described.KINDS:
+        return decode_described(lambda: as_cells(values, guard), asked, guard)
     first = next(filterfalse(is_missing, values), None)
     if asked.kind == "ids":
-        return _decode_texts(list(map(_id_text, values)), asked, guard)
+        return _decode_texts(list(map(_id_text, values)), asked, guard, not isinstance(first, str))
     if isinstance(first, str) and (asked.is_number or asked.kind == "tags"):
         texts = [None if is_missing(value) else value for value in values]
         if all(isinstance(text, str | None) for text in texts):
@@ -119,13 +130,15 @@ def decode_values(values: list[Any], asked: Asked, guard: Guard) -> Column | Ids
     return decode_list(values, asked.kind, guard)
 
 
-def _decode_texts(texts: list[str | None], asked: Asked, guard: Guard) -> Column | Ids:
-    return Texts(asked, guard, parts=[pa.array(texts, pa.large_string())]).finish()
+def _decode_texts(
+    texts: list[str | None], asked: Asked, guard: Guard, is_text: bool = False
+) -> Column | Ids:
+    return Texts(asked, guard, parts=[pa.array(texts, pa.large_string())], is_text=is_text).finish()
 
 
-def collect(source: Source, guard: Guard) -> dict[Asked, Column | Ids]:
+def collect(source: Source, guard: Guard) -> dict[Asked, Found]:
     collectors: dict[Asked, Any] = {}
-    columns: dict[Asked, Column | Ids] = {}
+    columns: dict[Asked, Found] = {}
     rows, expanded, listed = 0, Expanded(), Expanded()
     for batch in source.batches:
         size = len(next(iter(batch.values())))
@@ -141,7 +154,7 @@ def collect(source: Source, guard: Guard) -> dict[Asked, Column | Ids]:
                     if asked not in collectors:
                         collectors[asked] = _collector(asked, cells, source, guard, expanded)
                     # Cells that hold lists are longer than any label, and have their own checks.
-                    is_long = asked.kind in ("scores", "tags") and holds_text(cells)
+                    is_long = asked.kind in ("scores", "tags", "features") and holds_text(cells)
                     for each in copies if is_long else (cells, *copies):
                         check_sound(each, guard)
                     collectors[asked].add(cells)
@@ -156,7 +169,7 @@ def collect(source: Source, guard: Guard) -> dict[Asked, Column | Ids]:
         with within(*asked.path):
             columns[asked] = column = collector.finish()
             _count_listed(columns[asked], listed, guard)
-        if isinstance(column, Labels) and not isinstance(collector, Texts):
+        if isinstance(column, Labels) and not isinstance(collector, Texts | Descriptions):
             labels[asked] = column
     for asked, column in (trimmed_labels(labels) if source.is_text else labels).items():
         with within(*asked.path):

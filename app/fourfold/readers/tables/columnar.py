@@ -21,7 +21,7 @@ from fourfold.readers.tables.source import (
     locate,
     unreadable,
 )
-from fourfold.readers.tables.typed import INTERVALS, check_nested, check_type, plain
+from fourfold.readers.tables.typed import INTERVALS, check_nested, check_type, is_searchable, plain
 
 PARQUET = b"PAR1"
 BATCH_ROWS = 2**18
@@ -41,16 +41,22 @@ class Selection:
         self.guard = guard
         self.positions = locate(asked, [route.name for route in routes])
         self.routes = {at: routes[at] for places in self.positions.values() for at in places}
-        self.used = sorted({route.position for route in self.routes.values()})
         self.fields = {
             at: pa.field(name, reach(no_cells(position), steps).type)
             if steps
             else schema.field(position)
             for at, (name, position, steps) in self.routes.items()
         }
+        # Pictures and embeddings that a pattern found are never read.
+        self.blank = []
         for column, places in self.positions.items():
             for at in places:
-                check_type(column, self.fields[at])
+                if column.may_be_skipped and not is_searchable(self.fields[at]):
+                    self.blank.append(at)
+                    del self.routes[at]
+                else:
+                    check_type(column, self.fields[at])
+        self.used = sorted({route.position for route in self.routes.values()})
 
     def cells(self, columns: Sequence[Any]) -> dict[int, Any]:
         """`columns` are those at the `used` positions."""
@@ -58,7 +64,7 @@ class Selection:
             if getattr(column.type, "storage_type", column.type).num_fields:
                 check_nested(column, self.guard)
         own = dict(zip(self.used, columns, strict=True))
-        return {
+        return {at: pa.nulls(len(columns[0])) for at in self.blank} | {
             at: plain(reach(own[route.position], route.steps), self.fields[at], self.guard)
             for at, route in self.routes.items()
         }

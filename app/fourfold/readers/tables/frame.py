@@ -6,11 +6,12 @@ from typing import Any
 
 import pyarrow as pa
 
-from fourfold.dataset.columns import Column
 from fourfold.errors import within
 from fourfold.guard import Guard
 from fourfold.readers.arrays import column_names, decode_array
-from fourfold.readers.tables.collect import Ids, collect, decode_values
+from fourfold.readers.features import as_cells
+from fourfold.readers.tables import described
+from fourfold.readers.tables.collect import Found, collect, decode_values
 from fourfold.readers.tables.nested import reach, routes_of
 from fourfold.readers.tables.source import Asked, Source, ambiguous, locate
 from fourfold.readers.tables.typed import check_type, holds_text, plain
@@ -18,7 +19,7 @@ from fourfold.readers.tables.typed import check_type, holds_text, plain
 
 def read_frame(
     frame: Any, asked: Sequence[Asked], guard: Guard
-) -> tuple[dict[Asked, Column | Ids], list[str]]:
+) -> tuple[dict[Asked, Found], list[str]]:
     """The columns, and the frame's header."""
     names = column_names(frame)
     header = list(map(str, names))
@@ -36,7 +37,11 @@ def read_frame(
     return columns, header
 
 
-def _decode(values: Any, steps: Sequence[str], column: Asked, guard: Guard) -> Column | Ids:
+def _decode(values: Any, steps: Sequence[str], column: Asked, guard: Guard) -> Found:
+    if column.kind in described.KINDS:
+        cells = reach(_cells(values), steps) if steps else values
+        with within(*column.path):
+            return described.decode_described(lambda: as_cells(cells, guard), column, guard)
     # Single labels and plain numbers are read as they are outside a table.
     dtype = getattr(values, "dtype", None)
     is_object = getattr(dtype, "name", "") == "object"
@@ -54,7 +59,7 @@ def _decode(values: Any, steps: Sequence[str], column: Asked, guard: Guard) -> C
             source = Source({column: [0]}, [{0: plain(values, field, guard)}], ())
             return collect(source, guard)[column]
     with within(*column.path):
-        return decode_array(values, column.kind, guard)  # type: ignore[arg-type]
+        return decode_array(values, column.kind, guard)
 
 
 def _cells(values: Any) -> Any:

@@ -124,6 +124,17 @@ class Gatherer:
         return read
 
 
+def skipped_features(reads: Sequence[Read]) -> dict[str, str]:
+    """The finding on the columns that a pattern of features passed over."""
+    skipped = {name: holds for read in reads for name, holds in read.skipped.items()}
+    if not skipped:
+        return {}
+    listed = ", ".join(f"{show(name)} ({holds})" for name, holds in skipped.items())
+    if not any(asked.kind == "features" for read in reads for asked in read.columns):
+        raise InputError("unusable_feature", f"finds no column to search: {listed}.", "features")
+    return {"features_skipped": f"These columns were not searched for weak spots: {listed}."}
+
+
 def _is_utf8(table: File) -> bool:
     """Text in another encoding is hardly ever valid UTF-8, unless it is all ASCII."""
     try:

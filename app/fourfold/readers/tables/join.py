@@ -1,6 +1,7 @@
 """Lining up the rows of several tables, by id or by position."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fourfold.dataset.columns import Column, Labels, Numbers
+from fourfold.dataset.columns import Column, Labels, Numbers, RowIds
 from fourfold.dataset.text import key_for, text_of, typed_group
 from fourfold.errors import InputError, Path, field_name, show
 from fourfold.guard import Guard
@@ -43,6 +44,15 @@ def by_id(parts: Sequence[Part], guard: Guard) -> list[Part]:
             raise _no_id_shared(parts[0], part)
         joined.append(_lined_up(part, rows, ids))
     return joined
+
+
+def row_ids(texts: Any, may_be_numbers: bool) -> RowIds:
+    """As integers if all are written as such, so that they match the user's own column."""
+    if may_be_numbers:
+        with suppress(pa.ArrowInvalid):
+            numbers = texts.cast(pa.int64())
+            texts = numbers if numbers.cast(texts.type).equals(texts) else texts
+    return RowIds(len(texts), lambda row: texts[row].as_py())
 
 
 def _row_of_each_id(part: Part, keys: Codes, ids: int) -> Codes:
@@ -81,7 +91,7 @@ def _lined_up(part: Part, rows: Codes, ids: Any) -> Part:
             return f"for the id {show(ids[row].as_py())}, which {part.title} lacks,"
         return taken.where(row)
 
-    return replace(taken, place=place, ids=None)
+    return replace(taken, place=place, ids=ids)
 
 
 def agreed(path: Path, holders: Sequence[Part]) -> tuple[Column, Place | None]:
@@ -99,8 +109,11 @@ def agreed(path: Path, holders: Sequence[Part]) -> tuple[Column, Place | None]:
         if isinstance(column, Labels) and isinstance(other, Labels):
             differ = _labels_differ(column, other)
             column = _labels_filled(column, other, path)
+        elif isinstance(column, Numbers) and isinstance(other, Numbers):
+            column, differ = _numbers_filled(column, other)
         else:
-            column, differ = _numbers_filled(column.values, other.values)
+            complaint = f"is text in one table and numbers in another. {ONE_KIND}"
+            raise InputError("mixed_labels", complaint, *path)
         if differ.any():
             row = int(differ.argmax())
             message = (
@@ -112,11 +125,12 @@ def agreed(path: Path, holders: Sequence[Part]) -> tuple[Column, Place | None]:
     return column, place
 
 
-def _numbers_filled(values: Any, others: Any) -> tuple[Numbers, Mask]:
+def _numbers_filled(column: Numbers, other: Numbers) -> tuple[Numbers, Mask]:
+    values, others = column.values, other.values
     gaps = np.isnan(values)
     # A text file may hold fewer digits than a typed one.
     differ = ~gaps & ~np.isnan(others) & ~np.isclose(values, others, rtol=1e-6, atol=0)
-    return Numbers(np.where(gaps, others, values)), differ
+    return replace(column, values=np.where(gaps, others, values)), differ
 
 
 def _labels_differ(column: Labels, other: Labels) -> Mask:

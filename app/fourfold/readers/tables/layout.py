@@ -22,7 +22,8 @@ from fourfold.readers.tables.asking import (
     is_output,
     with_default_names,
 )
-from fourfold.readers.tables.gather import Gathered, Gatherer, file_name
+from fourfold.readers.tables.collect import Ids
+from fourfold.readers.tables.gather import Gathered, Gatherer, file_name, skipped_features
 from fourfold.readers.tables.parts import Part
 from fourfold.readers.tables.source import Asked
 from fourfold.readers.tables.table import File, Frame, open_table
@@ -99,6 +100,9 @@ class Tables(Schema):
             places[path] = TableColumn(holders[0].names[path], place)
         if clusters := decoded.labels(*CLUSTER):
             decoded.columns[CLUSTER] = Numbers(np.where(clusters.missing(), np.nan, clusters.codes))
+        if self.id and request.options.mistakes:
+            keys = next(c for a, c in tables[0].read.columns.items() if a.path == ID)
+            decoded.ids = join.row_ids(parts[0].ids, isinstance(keys, Ids) and keys.may_be_numbers)
         if model_names:
             decoded.models = models.predictions(model_names, request.options)
         decoded.origin = self._origin(tables, places)
@@ -181,12 +185,13 @@ class Tables(Schema):
 
     def _origin(self, tables: Sequence[Gathered], places: Mapping[Path, TableColumn]) -> Origin:
         reads = [table.read for table in tables]
-        used = {fold(asked.name) for read in reads for asked in read.columns}
+        used = {fold(a.name) for read in reads for a in read.columns if not a.may_be_skipped}
+        findings = {code: text for read in reads for code, text in read.findings.items()}
         return Origin(
             columns=places,
             unused=frozenset(fold(name) for read in reads for name in read.header) - used,
             positive_label=self.positive_label,
-            findings={code: text for read in reads for code, text in read.findings.items()},
+            findings=findings | skipped_features(reads),
         )
 
     def _source(

@@ -47,7 +47,7 @@ class Lists:
     lengths: list[Codes] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.items = collector_for(self.column.kind, self.guard)  # type: ignore[arg-type]
+        self.items = collector_for(self.column.kind, self.guard)
 
     def add(self, cells: Any) -> None:
         if is_vector(cells.type):

@@ -89,7 +89,7 @@ def _side_by_side(columns: Sequence[Any], names: tuple[str, ...]) -> Column:
         return first if len(columns) == 1 else _indicators(columns, names)
     holds_lists = any(column.values.ndim > 1 for column in columns)
     if len(columns) == 1:
-        return first if holds_lists else Numbers(first.values, names)
+        return first if holds_lists else replace(first, header=names)
     if holds_lists:
         complaint = f"names {show_some(names)}, but a column of lists must be the only one."
         raise InputError("wrong_columns", complaint)

@@ -61,7 +61,10 @@ def saved_request(document: object) -> Saved | None:
     for key, value in document.items():
         if key in KINDS and value is not None:
             saved.fields[key] = named(value, key)
-        elif key == "slices" and isinstance(value, dict):
+        elif key in ("id", "features") and isinstance(value, list):
+            saved.columns[key] = value
+            saved.fields |= {key: value} if key == "id" and "mistakes" in document else {}
+        elif key in ("slices", "features", "costs") and isinstance(value, dict):
             saved.fields[key] = {name: named(rows, key, name) for name, rows in value.items()}
         elif key == "models" and isinstance(value, list):
             saved.fields[key] = [model(each, index) for index, each in enumerate(value)]

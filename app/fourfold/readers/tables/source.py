@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import translate
-from typing import Any, Literal
+from typing import Any
 
 from fourfold.errors import InputError, Path, field_name, show, show_some
 from fourfold.guard import Guard
 from fourfold.labels import fold
-from fourfold.schemas.requests import MOST_SLICES, Kind
+from fourfold.schemas.requests import MOST_SLICES, SETS_OF_COLUMNS, Kind
 
 Place = Callable[[int], str]
 """From a row to words such as "on line 7"."""
@@ -31,7 +31,7 @@ class Asked:
 
     path: Path
     name: str
-    kind: Kind | Literal["ids"]
+    kind: Kind
     optional: bool = False
     several: bool = False
     """Whether the field takes several columns, so that the name may be a pattern."""
@@ -40,6 +40,12 @@ class Asked:
     may_be_missing: bool = True
     """Whether a missing number is marked as NaN, and not refused as it is read."""
     separator: str = ""
+    is_matched: bool = False
+    """Whether a pattern found it."""
+
+    @property
+    def may_be_skipped(self) -> bool:
+        return self.is_matched and self.kind == "features"
 
     @property
     def is_number(self) -> bool:
@@ -109,8 +115,10 @@ def locate(asked: Sequence[Asked], header: Sequence[str]) -> dict[Asked, list[in
             raise InputError("column_not_found", message, *column.path)
 
     columns = [each for column in asked for each in found[column]]
-    if sum(each.path[0] == "slices" for each in columns) > MOST_SLICES:
-        raise InputError("too_many_groups", f"come to more than {MOST_SLICES} columns.", "slices")
+    for field in SETS_OF_COLUMNS:
+        if sum(each.path[0] == field for each in columns) > MOST_SLICES:
+            complaint = f"come to more than {MOST_SLICES} columns. Name fewer."
+            raise InputError("too_many_groups", complaint, field)
     # Several columns of tags are indicators, each with one plain value per row.
     wide = {path for path, names in names_by_path(columns).items() if len(names) > 1}
     columns = [
@@ -120,8 +128,8 @@ def locate(asked: Sequence[Asked], header: Sequence[str]) -> dict[Asked, list[in
 
 
 def _spelt_out(pattern: Asked, name: str) -> Asked:
-    path = ("slices", name) if pattern.path[0] == "slices" else pattern.path
-    return replace(pattern, path=path, name=name)
+    path = (pattern.path[0], name) if pattern.path[0] in SETS_OF_COLUMNS else pattern.path
+    return replace(pattern, path=path, name=name, is_matched=True)
 
 
 def best_header(asked: Sequence[Asked], rows: Iterable[Sequence[str]]) -> int:
@@ -140,6 +148,13 @@ def best_header(asked: Sequence[Asked], rows: Iterable[Sequence[str]]) -> int:
     return best
 
 
+@dataclass(frozen=True)
+class Skipped:
+    """A column that a pattern found, but that cannot be searched."""
+
+    holds: str
+
+
 def unreadable(reason: str) -> InputError:
     return InputError("unreadable_file", reason, "file")
 
@@ -150,5 +165,5 @@ def ambiguous(column: Asked) -> InputError:
 
 
 def check_rows(rows: int, columns: Iterable[Asked], guard: Guard) -> None:
-    are_numbers = [column.is_number for column in columns]
+    are_numbers = [c.is_number or c.kind in ("dates", "features") for c in columns]
     guard.check_table(rows, are_numbers.count(False), are_numbers.count(True))

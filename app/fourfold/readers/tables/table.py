@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from io import BytesIO
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Self
 
 import pyarrow as pa
 
@@ -19,13 +19,13 @@ from fourfold.dataset.origin import Origin, TableColumn
 from fourfold.errors import InputError, show
 from fourfold.guard import Guard
 from fourfold.readers.arrays import is_frame
-from fourfold.readers.tables.collect import Ids, collect
+from fourfold.readers.tables.collect import Found, Ids, collect
 from fourfold.readers.tables.folder import read_folder
 from fourfold.readers.tables.formats import Opened, open_content, open_source
 from fourfold.readers.tables.frame import read_frame
 from fourfold.readers.tables.json_tables import is_one_record
 from fourfold.readers.tables.saved import saved_request
-from fourfold.readers.tables.source import Asked, Place, Source, names_by_path, unreadable
+from fourfold.readers.tables.source import Asked, Place, Skipped, Source, names_by_path, unreadable
 from fourfold.schemas.upload import Uploaded
 
 # What the readers raise for damaged files. Their messages may quote the content.
@@ -48,6 +48,14 @@ class Read:
     place: Place | None = None
     sheet: str = ""
     findings: Mapping[str, str] = field(default_factory=dict)
+    skipped: Mapping[str, str] = field(default_factory=dict)
+    """What each column holds that a pattern of features found and could not use."""
+
+    @classmethod
+    def of(cls, found: Mapping[Asked, Found], header: Sequence[str], **rest: Any) -> Self:
+        columns = {asked: each for asked, each in found.items() if not isinstance(each, Skipped)}
+        skipped = {a.name: each.holds for a, each in found.items() if isinstance(each, Skipped)}
+        return cls(columns, header, skipped=skipped, **rest)
 
 
 @dataclass
@@ -107,7 +115,9 @@ class File:
                 f"The file is not Unicode, and was read as {guessed}. If any letters look wrong, "
                 "set encoding (cp1252 is usual in Western Europe), or save the file as UTF-8."
             )
-        return Read(columns, source.header, source.place, source.sheet, findings)
+        return Read.of(
+            columns, source.header, place=source.place, sheet=source.sheet, findings=findings
+        )
 
 
 @dataclass(frozen=True)
@@ -118,7 +128,7 @@ class Frame:
     name: str = ""
 
     def read(self, asked: Sequence[Asked], guard: Guard) -> Read:
-        return Read(*read_frame(self.frame, asked, guard))
+        return Read.of(*read_frame(self.frame, asked, guard))
 
 
 def open_table(given: object, encoding: str, sheet: str) -> File | Frame:

@@ -29,6 +29,12 @@ def holds_text(cells: Any) -> bool:
     return value_type(cells.type) in (*TEXTS, *VIEWS)
 
 
+def is_searchable(field: Any) -> bool:
+    kind, (extension, _) = value_type(field.type), _extension(field)
+    is_bytes = "binary" in str(kind)
+    return extension in INTERVALS or not (extension or kind.num_fields or is_bytes)
+
+
 def check_type(column: Asked, field: Any) -> None:
     """Before any cell is read."""
     kind, (extension, _) = value_type(field.type), _extension(field)

@@ -1,0 +1,112 @@
+"""A column as the conditions that can be put on it: its values, or its ranges."""
+
+from collections import Counter
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from fourfold.dataset.columns import Column, Labels, Numbers
+from fourfold.dataset.groups import day_of, plain_number
+from fourfold.metrics.counts import Codes, Floats
+from fourfold.metrics.cuts import Spread, places_among
+from fourfold.metrics.spots import Feature
+from fourfold.metrics.tally import sum_by
+from fourfold.report.diagnosis import Condition
+
+SHARES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+# A cut may miss its share by this much, to fall on a round number.
+SLACK = 0.015
+FEW_VALUES, MOST_CODES, MOST_VALUES = 12, 100, 200
+# The tables of all pairs grow with the square of this.
+VALUES_IN_ALL = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class NamedFeature(Feature):
+    name: str
+    conditions: list[dict[str, Any]]
+    unsearched: int = 0
+    """How many of its values are too rare to have a condition."""
+
+    def condition(self, index: int) -> Condition:
+        return Condition.of({"feature": self.name, **self.conditions[index]})
+
+
+def most_values(features: int) -> int:
+    return min(max(VALUES_IN_ALL // features, FEW_VALUES), MOST_VALUES)
+
+
+def feature_of(name: str, column: Column, counts: Floats | None, most: int) -> NamedFeature:
+    if isinstance(column, Labels):
+        return _of_categories(name, column, counts, most)
+    return _of_numbers(name, column, counts, min(most, MOST_CODES))
+
+
+def _of_categories(name: str, column: Labels, counts: Floats | None, most: int) -> NamedFeature:
+    rows = sum_by(column.codes, len(column.values), counts)
+    held = np.argsort(-rows, kind="stable")[:most]
+    # In the order of their values, so that the order of the rows cannot break a tie.
+    common = sorted(held[rows[held] > 0].tolist(), key=lambda code: str(column.values[code]))
+    level = np.full(len(rows), len(common), np.uint8)
+    level[common] = np.arange(len(common))
+    runs = [(each, each + 1) for each in range(len(common))]
+    conditions = [{"value": column.values[code]} for code in common]
+    unsearched = int(np.count_nonzero(rows)) - len(common)
+    return _feature(name, level.take(column.codes), len(common) + 1, runs, conditions, unsearched)
+
+
+def _of_numbers(name: str, column: Numbers, counts: Floats | None, most: int) -> NamedFeature:
+    spread, numbers = Spread.of(column.values, counts), column.values
+    distinct = spread.values
+    # Whole numbers may be codes, such as a shop's, so each gets a condition of its own too.
+    has_codes = len(distinct) <= most and bool((distinct == np.rint(distinct)).all())
+    is_listed = (has_codes or len(distinct) <= FEW_VALUES) and not np.isinf(numbers).any()
+    if is_listed:
+        firsts = lasts = [spread.written(index) for index in range(len(distinct))] or [0]
+        bounds = list(range(1, len(distinct)))
+        if len(distinct) > FEW_VALUES:
+            bounds = np.unique(np.searchsorted(distinct, spread.cuts(SHARES, SLACK))).tolist()
+    else:
+        cuts = spread.cuts(SHARES, SLACK)
+        firsts, bounds = [0, *cuts], list(range(1, len(cuts) + 1))
+        lasts = [*(_end_below(cut, spread) for cut in cuts), 0]
+    size, shown = len(firsts), day_of if column.are_days else plain_number
+
+    def described(start: int, stop: int) -> dict[str, Any]:
+        if is_listed and stop == start + 1:
+            return {"value": shown(firsts[start])}
+        return {
+            "from": shown(firsts[start]) if start else None,
+            "to": shown(lasts[stop - 1]) if stop < size else None,
+        }
+
+    ranges = {run for run in combinations([0, *bounds, size], 2) if run != (0, size)}
+    runs = sorted(ranges | {(each, each + 1) for each in range(len(distinct) * is_listed)})
+    conditions = [*(described(*run) for run in runs), {"value": None}]
+    level = places_among(firsts[1:], numbers)
+    return _feature(name, level, size + 1, [*runs, (size, size + 1)], conditions)
+
+
+def _end_below(cut: float, spread: Spread) -> float:
+    """Ranges include both ends, so one that stops at a value held by rows ends just before it."""
+    [held] = places_among([cut], spread.values).nonzero()
+    is_held = len(held) and spread.values[held[0]] == spread.values.dtype.type(cut)
+    return spread.written(held[0] - 1) if is_held and held[0] else cut
+
+
+def _feature(
+    name: str,
+    level: Codes,
+    levels: int,
+    runs: list[tuple[int, int]],
+    conditions: list[dict[str, Any]],
+    unsearched: int = 0,
+) -> NamedFeature:
+    # A value, a range with one end, or a range with two.
+    kinds = [sum(each.get(end) is not None for end in ("from", "to")) for each in conditions]
+    of_kind = Counter(kinds)
+    choices = np.array([of_kind[kind] for kind in kinds], np.float64)
+    start, stop = np.array(runs).T
+    return NamedFeature(level, levels, start, stop, choices, name, conditions, unsearched)

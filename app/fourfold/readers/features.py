@@ -1,0 +1,150 @@
+"""Columns that describe a row, such as its age, shop or day, with any number of values."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fourfold.dataset.columns import Column, Labels, Numbers
+from fourfold.dataset.text import typed_group
+from fourfold.errors import InputError, show
+from fourfold.guard import Guard
+from fourfold.readers.arrow import NumberCollector
+from fourfold.readers.dates import AS_ISO, is_dated, typed_days, written_days
+from fourfold.readers.label_lists import is_missing, plain_value
+from fourfold.readers.tables.numerals import parse_numbers, without_gaps
+from fourfold.readers.tables.source import Asked
+
+# From this many rows, text with a value for nearly each of them names rows, and no groups.
+ENOUGH_ROWS, NEARLY_ALL = 20, 0.9
+NAMES_AN_ID = re.compile(r"(^|[\W_])(?i:id|uuid|index)$|[a-z]I[dD]$")
+FEW_IDS = 100
+FIRST_ROWS = 1000
+NOT_CONVERTED = pa.ArrowException, OverflowError, UnicodeError, TypeError, ValueError
+
+
+class Unusable(InputError):
+    def __init__(self, holds: str) -> None:
+        complaint = f"holds {holds}, so no condition can be put on it. Leave it out."
+        super().__init__("unusable_feature", complaint)
+        self.holds = holds
+
+
+def as_cells(value: Any, guard: Guard) -> Any:
+    """Any column in memory as one Arrow array of plain values."""
+    guard.check_rows(len(value))
+    with suppress(*NOT_CONVERTED):
+        cells = value.to_arrow() if hasattr(value, "to_arrow") else value
+        if not isinstance(cells, pa.Array | pa.ChunkedArray):
+            cells = pa.array(cells, from_pandas=True)
+        stored = getattr(cells.type, "value_type", cells.type)
+        if not isinstance(stored, pa.BaseExtensionType) and not isinstance(value, list):
+            return _whole(cells)
+        if isinstance(value, list) and not is_dated(cells.type):
+            return _whole(cells)
+    # Value by value, such as pandas' intervals, or times with and without a zone.
+    with suppress(*NOT_CONVERTED):
+        return pa.array([None if is_missing(each) else plain_value(each) for each in value])
+    raise InputError("invalid_value", "mixes kinds of values. Use numbers or text throughout.")
+
+
+def _whole(cells: Any) -> Any:
+    cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+    return cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
+
+
+def _texts(cells: Any, is_text: bool) -> Any:
+    texts = cells.cast(pa.large_string())
+    return pc.utf8_trim_whitespace(texts) if is_text else texts
+
+
+def _is_number(kind: Any) -> bool:
+    return any(
+        test(kind) for test in (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
+    )
+
+
+def decode_dates(cells: Any) -> Numbers:
+    cells = _whole(cells)
+    if is_dated(cells.type):
+        return Numbers(typed_days(cells), are_days=True)
+    with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        return Numbers(written_days(without_gaps(_texts(cells, True))), are_days=True)
+    raise InputError("invalid_date", f"holds no dates. {AS_ISO}")
+
+
+def decode_feature(cells: Any, guard: Guard, is_text: bool = False, comma: bool = False) -> Column:
+    """Numbers, days or categories. `is_text` if it is from a text file, and so has no type."""
+    cells = _whole(cells)
+    if cells.null_count == len(cells) or pa.types.is_nested(cells.type):
+        raise Unusable("no single values")
+    if is_dated(cells.type):
+        return decode_dates(cells)
+    if _is_number(cells.type):
+        numbers = NumberCollector(
+            "scores" if pa.types.is_floating(cells.type) else "amounts", guard
+        )
+        numbers.add(cells)
+        return numbers.finish()
+    if pa.types.is_boolean(cells.type):
+        return _categories(cells, guard)
+    try:
+        texts = _texts(cells, is_text)
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        raise Unusable(f"values of the type {show(str(cells.type))}") from None
+    if (measured := _measured(texts, is_text, comma)) is not None:
+        if np.isnan(measured.values).all():
+            raise Unusable("no single values")
+        return measured
+    column = _categories(texts, guard)
+    if not is_text:
+        return column
+    return typed_group(replace(column, is_text=True).mapped(lambda value: value or None))
+
+
+def _measured(texts: Any, may_be_numbers: bool, comma: bool) -> Numbers | None:
+    """Text as numbers or as days, if every cell is one."""
+    first = without_gaps(texts[:FIRST_ROWS])
+    # Words have no digit, and a leading zero makes a code, such as a postcode.
+    if not pc.all(pc.match_substring_regex(first, r"\d"), min_count=0).as_py():
+        return None
+    if may_be_numbers and not pc.any(pc.match_substring_regex(first, r"^0\d+$")).as_py():
+        with suppress(InputError, pa.ArrowInvalid):
+            numbers = parse_numbers(texts, Asked((), "", "amounts"), comma)
+            return Numbers(numbers.to_numpy(zero_copy_only=False))
+    if pc.all(pc.match_substring_regex(first, r"\w[-/. ]+\w+[-/., ]+\d"), min_count=0).as_py():
+        with suppress(InputError):
+            return decode_dates(texts)
+    return None
+
+
+def _categories(cells: Any, guard: Guard) -> Labels:
+    encoded = pc.dictionary_encode(cells, null_encoding="encode")
+    values, filled = encoded.dictionary, cells.is_valid()
+    if not pa.types.is_boolean(cells.type):
+        lengths = pc.utf8_length(cells)
+        if pc.max(lengths).as_py() > guard.limits.max_label_length:
+            raise Unusable("free text")
+        filled = pc.greater(lengths, 0)
+    rows = pc.sum(filled).as_py()
+    if rows >= ENOUGH_ROWS and len(values) > NEARLY_ALL * rows:
+        raise Unusable("ids or free text")
+    codes = encoded.indices.to_numpy().astype(np.min_scalar_type(len(values)))
+    return Labels(codes, values.to_pylist())
+
+
+def check_no_ids(name: str, column: Column) -> None:
+    """For a column that nobody named: whole numbers that count the rows, or are called ids."""
+    if isinstance(column, Labels) or column.are_days or len(column) < ENOUGH_ROWS:
+        return
+    numbers = column.values
+    if (np.floor(numbers[:FIRST_ROWS]) < numbers[:FIRST_ROWS]).any():
+        return
+    distinct = np.unique(numbers)
+    is_counter = len(distinct) == len(numbers) and distinct[-1] - distinct[0] < 2 * len(numbers)
+    if is_counter or (NAMES_AN_ID.search(name) and len(distinct) > FEW_IDS):
+        raise Unusable("ids")

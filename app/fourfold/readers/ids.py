@@ -1,0 +1,58 @@
+"""The ids of rows and of clusters. There may be as many as rows."""
+
+from typing import Any
+
+import numpy as np
+
+from fourfold.dataset.columns import Numbers, RowIds
+from fourfold.errors import InputError, show
+from fourfold.guard import Guard
+from fourfold.labels import Label, read_label
+from fourfold.readers.label_lists import is_missing, plain_value
+
+
+def decode_clusters(value: Any, guard: Guard) -> Numbers:
+    """A number for each distinct id."""
+    ids = _listed(value, guard)
+    if isinstance(ids, np.ndarray):
+        return Numbers(np.unique(ids, return_inverse=True)[1].astype(np.float64))
+    try:
+        number_of: dict[object, float] = dict.fromkeys(ids, 0)
+    except TypeError:
+        raise InputError("invalid_value", "must hold one id per row: a number or a text.") from None
+    for number, id in enumerate(number_of):
+        number_of[id] = np.nan if is_missing(id) or id == "" else number
+    return Numbers(np.fromiter(map(number_of.__getitem__, ids), np.float64, len(ids)))
+
+
+def decode_ids(value: Any, guard: Guard) -> RowIds:
+    ids = _listed(value, guard)
+    numbers = decode_clusters(ids, guard).values
+    if (missing := np.isnan(numbers)).any():
+        raise InputError("invalid_id", "is missing. Give every row its id.", int(missing.argmax()))
+    if numbers.max() + 1 < len(ids):
+        rows = np.flatnonzero(numbers == np.bincount(numbers.astype(np.intp)).argmax()).tolist()
+        complaint = f"repeats the id of row {rows[0]}. Send ids that tell the rows apart."
+        raise InputError("duplicate_id", complaint, rows[1])
+
+    def of_row(row: int) -> Label:
+        id = plain_value(ids[row])
+        try:
+            return read_label(id, guard.limits.max_label_length)
+        except InputError:
+            return str(id).encode(errors="replace").decode()[: guard.limits.max_label_length]
+
+    return RowIds(len(ids), of_row)
+
+
+def _listed(value: Any, guard: Guard) -> Any:
+    """As a sequence of Python's values, or an array of integers."""
+    if not isinstance(value, list | tuple | range):
+        if not hasattr(value, "__array__") or np.ndim(value) != 1:
+            raise InputError("invalid_value", f"must be a list of ids, but is {show(value)}.")
+        is_plain = isinstance(value, np.ndarray) and not np.ma.is_masked(value)
+        if not (is_plain and value.dtype.kind in "biu"):
+            lists = (name for name in ("to_pylist", "to_list", "tolist") if hasattr(value, name))
+            value = getattr(value, next(lists))()
+    guard.check_rows(len(value))
+    return value

@@ -1,0 +1,60 @@
+"""Scores by the names that people use."""
+
+from fourfold.metrics.averages import AVERAGES
+from fourfold.schemas.paths import ScorePath
+
+# A score that is not here reads well enough with spaces in place of its underscores.
+WORDS = {
+    "recall": "Recall (sensitivity)",
+    "precision": "Precision",
+    "f1": "F1",
+    "fbeta": "F-beta",
+    "npv": "Negative predictive value",
+    "fpr": "False positive rate",
+    "fnr": "False negative rate",
+    "fdr": "False discovery rate",
+    "gmean": "Geometric mean",
+    "selection_rate": "Share flagged",
+    "lr_positive": "Positive likelihood ratio",
+    "lr_negative": "Negative likelihood ratio",
+    "predicted": "Alerts",
+    "support": "True rows",
+    "tp": "True positives",
+    "fp": "False positives",
+    "fn": "False negatives",
+    "tn": "True negatives",
+    "mcc": "Matthews correlation (MCC)",
+    "kappa": "Cohen's kappa",
+    "kappa_linear": "Linear kappa",
+    "kappa_quadratic": "Quadratic kappa",
+    "majority_accuracy": "Accuracy with no model",
+    "subset_accuracy": "Exact matches",
+    "cost": "Total cost",
+    "roc_auc": "ROC AUC",
+    "roc_auc_ovo": "ROC AUC, one against one",
+    "roc_auc_se": "Standard error of ROC AUC",
+    "ks": "Kolmogorov-Smirnov (KS)",
+    "brier": "Brier score",
+    "ece": "Calibration error (ECE)",
+    "mce": "Worst calibration error (MCE)",
+}
+BRIEF = {"recall": "Recall", "mcc": "MCC", "ks": "KS", "ece": "ECE", "mce": "MCE"}
+
+
+def score_words(name: str, brief: bool = False) -> str:
+    words = (brief and BRIEF.get(name)) or WORDS.get(name)
+    return words or name.replace("_", " ").capitalize()
+
+
+def in_words(path: ScorePath, brief: bool = False) -> str:
+    """With its section, where several hold the score."""
+    if path.section in (*AVERAGES, "samples"):
+        return f"{path.section.capitalize()} {in_sentence(score_words(path.score.name, True))}"
+    words = score_words(path.score.name, brief)
+    return f"{words} at that prevalence" if path.section == "at_prevalence" else words
+
+
+def in_sentence(words: str) -> str:
+    """Without the capital that only starts it."""
+    is_name = not words[1].islower() or words.startswith(("Brier", "Cohen", "Matthews", "Kolmo"))
+    return words if is_name else words[0].lower() + words[1:]

@@ -1,0 +1,58 @@
+"""The sections that say where a model fails."""
+
+from typing import Any
+
+from fourfold.labels import Label
+from fourfold.report.scores import Amount
+from fourfold.report.section import Section
+
+End = int | float | str | None
+
+
+class Condition(Section, nullable=("value", "from", "to")):
+    """A feature has `value` (null for missing), or lies between `from` and `to`.
+
+    A range includes both ends, and a null end is open. Days are written as in `2026-03-02`.
+    """
+
+    feature: str
+    value: Label | float | None = None
+    # `from` is a keyword in Python, where it reads as `from_`.
+    __annotations__["from"], vars()["from"] = End, None
+    to: End = None
+
+    @property
+    def from_(self) -> Any:
+        return getattr(self, "from")
+
+
+class WeakSpot(Section):
+    """Rows on which a score is reliably worse than on all others."""
+
+    score: str
+    where: list[Condition]
+    n: int
+    """The rows that meet the conditions."""
+    out_of: int
+    """Those of them that the score is a share of: positives for recall, negatives for FPR."""
+    value: float
+    """The score there; in a comparison's own list, challenger minus champion."""
+    elsewhere: float
+    champion: float | None = None
+    challenger: float | None = None
+    p_value: float
+    """Adjusted for every candidate that was tried."""
+
+
+class Mistake(Section, nullable=("predicted",)):
+    """A row that the model gets wrong."""
+
+    id: Label
+    """From `id`, or else the row's place among those sent, counted from 0."""
+    actual: Label | list[Label]
+    predicted: Label | list[Label] | None
+    score: float | None = None
+    """The positive class's; with a column per class or `y_confidence`, the predicted label's."""
+    cost: float | None = None
+    """Its part of `overall.cost`."""
+    count: Amount | None = None

@@ -1,0 +1,83 @@
+"""The wrong rows themselves: the costliest first, and then the most confident."""
+
+from typing import Any
+
+import numpy as np
+
+from fourfold.dataset.columns import Labels
+from fourfold.dataset.dataset import DEFAULT_THRESHOLD
+from fourfold.evidence.evidence import Evidence
+from fourfold.metrics.counts import Codes, Floats
+from fourfold.metrics.sweep import as_written
+from fourfold.metrics.tags import Outcomes
+from fourfold.report.diagnosis import Mistake
+
+
+def mistakes(model: Evidence, champion: Evidence | None = None) -> list[Mistake] | None:
+    """With a champion, only the rows that it gets right."""
+    most, rows = model.model.setting.options.mistakes, model.rows
+    if most is None:
+        return None
+    wrong = model.is_wrong & rows.weights.counted()
+    [found] = (wrong & ~champion.is_wrong if champion else wrong).nonzero()
+    shown, confidence = _scores(model, found)
+    costs = None if model.model.setting.options.costs is None else model.row_costs[found]
+    top = np.lexsort([-confidence] if costs is None else [-confidence, -costs])[:most]
+
+    listed = found[top]
+    sent = listed if rows.origin.kept is None else np.flatnonzero(rows.origin.kept)[listed]
+    y_pred, counts = rows.predictions[0].y_pred, rows.weights.values
+    assert y_pred is not None
+    nothing = [None] * len(top)
+    columns = {
+        "id": [rows.ids.of_row(row) if rows.ids else row for row in sent.tolist()],
+        "actual": _labels(rows.y_true[listed]),
+        "predicted": _labels(y_pred[listed]),
+        "score": nothing if shown is None else as_written(shown[top]).tolist(),
+        "cost": nothing if costs is None else costs[top].tolist(),
+        "count": nothing if counts is None or rows.weights.sampled else [*map(int, counts[listed])],
+    }
+    entries = zip(*columns.values(), strict=True)
+    return [Mistake(**dict(zip(columns, entry, strict=True))) for entry in entries]
+
+
+def _labels(column: Labels) -> list[Any]:
+    # The code after the last class's stands for no answer.
+    labels = [*column.values, None]
+    if column.lengths is None:
+        return [labels[code] for code in column.codes.tolist()]
+    by_row = np.split(column.codes, np.cumsum(column.lengths))[:-1]
+    return [[labels[code] for code in np.unique(codes).tolist()] for codes in by_row]
+
+
+def _scores(model: Evidence, rows: Codes) -> tuple[Floats | None, Floats]:
+    """The score to show for each of these rows, and a number that rises with its confidence."""
+    given, classes = model.rows.predictions[0], model.classes
+    if isinstance(tags := model.decisions, Outcomes):
+        return None, tags.mistakes[rows].astype(np.float64)
+    assert given.y_pred is not None
+    predicted = given.y_pred.codes[rows]
+    is_answered = predicted < len(classes)
+    if given.y_confidence is not None:
+        shown = given.y_confidence[rows]
+        return shown, np.where(is_answered, shown, -np.inf)
+    if given.y_score is None:
+        return None, is_answered.astype(np.float64)
+
+    scores = given.y_score[rows]
+    if scores.ndim == 2:
+        # A row with no answer shows the highest score.
+        column = np.where(is_answered, predicted, scores.argmax(axis=1))
+        shown = confidence = scores[np.arange(len(rows)), column]
+        if given.score_kind == "logit":
+            confidence = shown - np.logaddexp.reduce(scores, axis=1, dtype=np.float64)
+        return shown, np.where(is_answered, confidence, -np.inf)
+    # Raw scores have no point of even odds, so the threshold or their middle stands in.
+    even: Any = DEFAULT_THRESHOLD.get(given.score_kind)
+    if even is None:
+        threshold = model.model.threshold
+        even = threshold.value if threshold else np.median(given.y_score)
+    is_flagged = predicted == classes.positive
+    lead = np.where(is_flagged, 1, -1) * (scores.astype(np.float64) - even)
+    is_about = is_flagged | (model.rows.y_true.codes[rows] == classes.positive)
+    return scores, np.where(is_answered & is_about, lead, -np.inf)

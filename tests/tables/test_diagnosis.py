@@ -1,0 +1,124 @@
+"""Features, buckets, ids and costs, from every kind of table."""
+
+import json
+from datetime import datetime, timedelta
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from typer.testing import CliRunner
+
+import fourfold
+from fourfold import cli
+from tests.files import WRITERS, delimited, json_array, parquet
+from tests.support import assert_same, without
+
+ROWS = 400
+OPTIONS = {"buckets": {"ts": "month"}, "missing_truth": "drop", "mistakes": 5}
+FORM = {"id": "txn", "features": "*", "options": OPTIONS | {"costs": {"fn": "amount", "fp": 2}}}
+
+
+def columns():
+    random = np.random.default_rng(0)
+    channel, age = random.choice(["app", "web"], ROWS), random.integers(18, 90, ROWS)
+    truth = random.integers(2, size=ROWS)
+    wrong = random.random(ROWS) < np.where((channel == "app") & (age > 60), 0.9, 0.05)
+    return {
+        "txn": list(range(5000, 5000 + ROWS)),
+        "y_true": [None, *truth[1:].tolist()],
+        "y_pred": (truth ^ wrong).tolist(),
+        "ts": [str(datetime(2026, 1, 1) + timedelta(hours=5 * row)) for row in range(ROWS)],
+        "amount": random.gamma(2, 40, ROWS).round(2).tolist(),
+        "channel": channel.tolist(),
+        "age": [*age[:-1].tolist(), None],
+        "zip": random.choice(["01067", "10115"], ROWS).tolist(),
+    }
+
+
+def as_json():
+    rows = columns()
+    features = {name: rows.pop(name) for name in ("channel", "age", "zip")}
+    rest = {"id": rows.pop("txn"), "slices": {"ts": rows.pop("ts")}, "features": features}
+    return rest | {"costs": {"fn": rows.pop("amount"), "fp": 2}} | OPTIONS | rows
+
+
+@pytest.mark.parametrize("format", [name for name in WRITERS if "categories" not in name])
+def test_every_format_gives_the_json_report(api, format):
+    expected = api.report(**as_json())
+    assert [c["feature"] for c in expected["weak_spots"][0]["where"]] == ["channel", "age"]
+    assert_same(api.file_report(WRITERS[format](columns()), **FORM), expected)
+
+
+def test_a_saved_request_gives_its_report(api):
+    assert_same(api.file_report(json.dumps(as_json())), api.report(**as_json()))
+
+
+@pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_frames_give_it_too_here_and_on_a_server(server, kind):
+    typed = columns() | {"ts": list(map(datetime.fromisoformat, columns()["ts"]))}
+    expected = fourfold.evaluate(**as_json()).to_dict()
+    with fourfold.Client(server.url, trust_env=False) as remote:
+        for caller in (fourfold, remote):
+            report = caller.evaluate(data=kind(typed), id="txn", features="*", **FORM["options"])
+            assert_same(without(report.to_dict(), "source"), expected)
+        assert_same(remote.evaluate(**as_json()).to_dict(), expected)
+    assert report.table("mistakes")["id"].to_pylist() == [m["id"] for m in expected["mistakes"]]
+    assert report.table("weak_spots")["where"][0].as_py().startswith("channel = app and age ≥ ")
+
+
+def test_the_truth_and_features_may_be_in_another_file(api):
+    rows = columns()
+    predicted = {
+        "txn": rows["txn"][::-1],
+        "y_pred": rows.pop("y_pred")[::-1],
+        "zip": rows.pop("zip")[::-1],
+    }
+    found = api.file_report(parquet(predicted), truth_file=delimited(rows), **FORM)
+    assert_same(found, api.report(**as_json()))
+
+
+@pytest.mark.parametrize("write", [delimited, parquet, json_array])
+def test_a_pattern_skips_what_cannot_be_searched_and_says_so(api, write):
+    useless = {
+        "row": list(range(ROWS)),
+        "customer_id": [row // 2 * 977 for row in range(ROWS)],
+        "note": [f"call {row} back " * 200 for row in range(ROWS)],
+        "nothing": [None] * ROWS,
+        "vector": [[row, 0.5] for row in range(ROWS)],
+    }
+    report = api.file_report(write(columns() | useless), **FORM)
+    [said] = [each["message"] for each in report["findings"] if each["code"] == "features_skipped"]
+    assert [name for name in (*useless, "age", "zip") if f'"{name}"' in said] == list(useless)
+    assert report["weak_spots"] == api.report(**as_json())["weak_spots"]
+
+
+def test_a_pattern_does_not_hide_unused_weights(api):
+    file = delimited(columns() | {"sample_weight": [1, 2] * (ROWS // 2)})
+    assert api.file_refusal(file, **FORM)["code"] == "unused_column"
+
+
+@pytest.mark.parametrize(
+    ("write", "ids", "listed"),
+    [(delimited, ["7", "8"], 8), (delimited, ["07", "8"], "8"), (parquet, ["7", "8"], "8")],
+)
+def test_ids_come_back_as_the_table_holds_them(api, write, ids, listed):
+    file = write({"id": ids, "y_true": [0, 1], "y_pred": [0, 0]})
+    assert api.file_report(file, id="id", options={"mistakes": 1})["mistakes"][0]["id"] == listed
+
+
+@pytest.mark.parametrize(("column", "cell"), [("ts", "soon"), ("amount", "a lot")])
+def test_a_bad_cell_is_placed_on_its_line(api, column, cell):
+    rows = columns()
+    rows[column][7] = cell
+    assert "on line 9" in api.file_refusal(delimited(rows), **FORM)["detail"]
+
+
+def test_the_command_reads_each_spot_as_a_sentence(tmp_path):
+    (path := tmp_path / "log.parquet").write_bytes(parquet(columns()))
+    arguments = ["evaluate", str(path), "--id=txn", "--features=*", "--slices=ts"]
+    output = CliRunner().invoke(cli.main, [*arguments, "--options", json.dumps(OPTIONS)]).stdout
+    spot = fourfold.evaluate(data=path, id="txn", features="*", **OPTIONS).weak_spots[0]
+    assert f"- channel = app and age ≥ {spot.where[1].from_}: " in output
+    assert f"{spot.value:.3f} on {spot.n} rows, against {spot.elsewhere:.3f} elsewhere" in output
