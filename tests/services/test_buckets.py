@@ -68,8 +68,8 @@ def test_periods_are_pandas_in_any_spelling(rule, frequency, written):
 
 
 def test_a_zone_can_move_a_row_to_another_day(api):
-    times = ["2026-03-01T23:30:00-02:00", "2026-03-02 00:30+0100", "2026-03-02", None, ""]
-    assert sizes(api, times, "day") == [("2026-03-01", 1), ("2026-03-02", 2), (None, 2)]
+    times = ["2026-03-01T23:30:00-02:00", "2026-03-05 00:30+0100", "2026-03-02", None, ""]
+    assert sizes(api, times, "day") == [("2026-03-02", 2), ("2026-03-04", 1), (None, 2)]
 
 
 @pytest.mark.parametrize(

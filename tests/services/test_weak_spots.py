@@ -200,3 +200,28 @@ def test_rare_values_are_said_to_be_unsearched(api):
 def test_a_named_feature_that_cannot_be_searched_is_refused(api, column, words):
     problem = api.refusal(y_true=[0, 1] * 15, y_pred=[0, 1] * 15, features={"x": column})
     assert (problem["field"], words in problem["detail"]) == ("features.x", True)
+
+
+def test_a_range_stops_before_a_cut_that_rows_lie_on(api):
+    amounts = [step / 2 for step in range(400)]
+    rows = {"y_true": ["a"] * 400, "y_pred": ["ba"[amount >= 60] for amount in amounts]}
+    [spot] = api.report(**rows, features={"amount": amounts})["weak_spots"]
+    assert spot["where"] == [{"feature": "amount", "from": None, "to": 59.5}]
+    assert (spot["n"], spot["value"]) == (120, 0)
+
+
+def test_a_wider_version_of_a_listed_spot_is_left_out(api):
+    rows = {"y_true": [*"aa"] * 10, "y_pred": [*"ab"] * 10}
+    count = [100, 0] * 7 + [85, 15] + [0, 100] * 2
+    features = {"x": [step // 2 + 0.5 for step in range(20)]}
+    [spot] = api.report(**rows, count=count, features=features)["weak_spots"]
+    assert spot["where"] == [{"feature": "x", "from": 8.5, "to": None}]
+
+
+def test_getting_worse_takes_the_weaker_of_its_two_tests(api):
+    models = [{"name": "old", "y_pred": [*"abaa"]}, {"name": "new", "y_pred": [*"baaa"]}]
+    rows = {"y_true": [*"aaaa"], "count": [40, 10, 50, 1000], "features": {"shop": [*"xxxy"]}}
+    [spot] = api.report("compare", **rows, models=models)["comparisons"][0]["weak_spots"]
+    assert spot["p_value"] == pytest.approx(
+        2 * stats.binomtest(40, 50, alternative="greater").pvalue
+    )
