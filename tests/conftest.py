@@ -69,8 +69,8 @@ def api(pytestconfig, start_server):
     return InProcess(start_server)
 
 
-@pytest.fixture
-def page():
+@pytest.fixture(scope="module")
+def browser():
     from playwright.sync_api import sync_playwright
 
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -80,5 +80,15 @@ def page():
         browser = playwright.chromium.launch(
             executable_path=chromium, args=["--no-first-run", *(f"--disable-{f}" for f in flags)]
         )
-        yield browser.new_page()
+        yield browser
         browser.close()
+
+
+@pytest.fixture
+def page(browser):
+    errors = []
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.on("pageerror", lambda error: errors.append(error))
+        yield page
+    assert errors == []

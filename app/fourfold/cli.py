@@ -19,7 +19,7 @@ from fourfold.schemas.upload import FILE_FIELDS, Uploaded
 from fourfold.settings import Limits, LocalLimits, Settings
 
 GATE_NOT_PASSED, BAD_INPUT = 1, 2
-OF_THE_COMMAND = ("format", "multilabel", "on_inconclusive")
+OF_THE_COMMAND = ("format", "chart", "multilabel", "on_inconclusive")
 
 Configured = TypeVar("Configured", bound=Limits)
 
@@ -85,6 +85,7 @@ Options = Annotated[
     ),
 ]
 Output = Annotated[Format, typer.Option()]
+Chart = Annotated[str, typer.Option(help="With --format svg: matrix, roc, pr and so on.")]
 OnInconclusive = Annotated[
     Literal["fail", "pass"], typer.Option(help="With pass, an inconclusive gate exits 0.")
 ]
@@ -116,6 +117,7 @@ def evaluate(
     sheet: Sheet = "",
     options: Options = None,
     format: Output = "markdown",
+    chart: Chart = "",
     on_inconclusive: OnInconclusive = "fail",
 ) -> None:
     """Evaluate a file, with no server. Exits 1 if a gate does not pass, and 2 on bad input."""
@@ -148,6 +150,7 @@ def compare(
     sheet: Sheet = "",
     options: Options = None,
     format: Output = "markdown",
+    chart: Chart = "",
     on_inconclusive: OnInconclusive = "fail",
 ) -> None:
     """Compare models on the same rows. Exits 1 if a gate does not pass, and 2 on bad input."""
@@ -162,7 +165,8 @@ def run(operation: Operation[Reply], arguments: dict[str, Any]) -> None:
             job = operation.upload_job(form, guard)
             next_step(f"Evaluating {len(job.prepared.dataset):,} rows")
             report = job.run()
-        sys.stdout.buffer.write(report.render(arguments["format"]).rstrip() + b"\n")
+        content = report.render(arguments["format"], arguments["chart"])
+        sys.stdout.buffer.write(content.rstrip() + b"\n")
     except InputError as error:
         stop(error.message)
     tolerated = ("pass", "inconclusive") if arguments["on_inconclusive"] == "pass" else ("pass",)

@@ -62,7 +62,7 @@ class Guard:
             raise InputError(
                 "too_many_classes",
                 f"brings the classes to more than {self.limits.max_classes:,}. "
-                "Were row ids sent in place of labels? Probabilities go in y_score. "
+                "Are the columns swapped, or were row ids sent? Probabilities go in y_score. "
                 + raise_the("CLASSES"),
             )
 

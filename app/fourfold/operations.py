@@ -12,6 +12,7 @@ from fourfold.dataset.prepare import Prepared, prepare
 from fourfold.guard import Cost, Guard
 from fourfold.readers.matrices import dataset_of_counts
 from fourfold.readers.request import Decoded, Table, dataset_of, decode_columns
+from fourfold.report.replies import TablePreview
 from fourfold.report.reports import ComparisonReport, Reply, Report
 from fourfold.report.sections import Source
 from fourfold.schemas.base import validate
@@ -23,9 +24,17 @@ from fourfold.schemas.requests import (
     MultilabelRequest,
     RowsRequest,
 )
-from fourfold.schemas.upload import CompareUpload, Form, MultilabelUpload, Upload
+from fourfold.schemas.upload import (
+    CompareUpload,
+    Form,
+    InspectUpload,
+    MultilabelUpload,
+    Upload,
+    Uploaded,
+)
 from fourfold.services.compare import compare
 from fourfold.services.evaluate import evaluate
+from fourfold.services.likely import likely_columns
 from fourfold.services.plan import plan
 
 Result = TypeVar("Result", bound=Reply, covariant=True)
@@ -94,6 +103,17 @@ class Operation(Generic[Result]):
         return self.job(
             upload.request_fields(), guard, validate(Tables, upload.table_fields(), guard)
         )
+
+
+def inspect(form: Mapping[str, object], guard: Guard) -> TablePreview:
+    from fourfold.readers.tables.preview import preview
+    from fourfold.readers.tables.table import File
+
+    upload = validate(InspectUpload, form, guard)
+    assert isinstance(upload.file, Uploaded)
+    found = preview(File(*upload.file, upload.encoding, upload.sheet), guard)
+    found["likely"] = likely_columns(found["columns"])
+    return found
 
 
 def _options_in(fields: Mapping[str, Any], request: RowsRequest) -> dict[str, Any]:

@@ -1,8 +1,10 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect
 
 from fourfold.api.examples import EXAMPLES
 
@@ -69,3 +71,62 @@ def test_several_files_are_uploaded_from_swagger(server, page, tmp_path):
 
     reply = route.locator(".live-responses-table .highlight-code").inner_text()
     assert '"against": "old"' in reply
+
+
+@pytest.mark.browser
+def test_swaggers_file_picker(server, page):
+    page.goto(f"{server.url}/docs")
+    route = page.locator("#operations-Evaluate-evaluate_file")
+    route.locator(".opblock-summary-control").click()
+    route.get_by_role("button", name="Try it out").click()
+    route.locator("tr[data-property-name=file] input[type=file]").set_input_files(
+        {"name": "rows.csv", "mimeType": "text/csv", "buffer": b"y_true,y_pred\n1,1\n0,1\n"}
+    )
+    route.get_by_role("button", name="Execute").click()
+    expect(route.locator(".live-responses-table .highlight-code")).to_contain_text('"n": 2')
+
+
+@pytest.mark.browser
+def test_swagger_downloads_a_document_under_its_own_extension(server, page):
+    page.goto(f"{server.url}/docs")
+    route = page.locator("#operations-Evaluate-evaluate_counts")
+    route.locator(".opblock-summary-control").click()
+    route.get_by_role("button", name="Try it out").click()
+    for format, name in {
+        "svg": "matrix.svg",
+        "markdown": "report.md",
+        "html": "report.html",
+    }.items():
+        route.locator("tr[data-param-name=format] select").select_option(format)
+        route.get_by_role("button", name="Execute").click()
+        link = route.get_by_role("link", name="Download file")
+        expect(link).to_have_attribute("download", f"fourfold-{name}")
+
+
+def test_every_example_has_the_layout_that_the_top_of_the_page_teaches(http):
+    taught = re.findall(
+        r"\| ([TF][PN]),", http.client.get("/openapi.json").json()["info"]["description"]
+    )
+    for operation in ("evaluate", "counts"):
+        for example in EXAMPLES[operation].values():
+            report = http.report(operation, **example["value"])
+            # Rows with no answer are counted beside the matrix.
+            if report["task"] == "binary" and "missing_prediction" not in example["value"]:
+                counts = [count for row in report["confusion_matrix"]["counts"] for count in row]
+                assert counts == [report["binary"][name.lower()] for name in taught]
+
+
+def test_example_replies_are_real_and_every_upload_field_is_described(http):
+    document = http.client.get("/openapi.json").json()
+    responses = document["paths"]["/v1/evaluate"]["post"]["responses"]
+    [first, *_] = EXAMPLES["evaluate"].values()
+    assert responses["200"]["content"]["application/json"]["example"] == http.report(
+        **first["value"]
+    )
+    refusal = http.refusal(y_true=[0] * 5, y_pred=[0] * 4)
+    assert responses["422"]["content"]["application/problem+json"]["example"] == refusal
+    forms = [s for name, s in document["components"]["schemas"].items() if name.endswith("Upload")]
+    assert len(forms) == 4
+    assert [
+        n for form in forms for n, f in form["properties"].items() if "description" not in f
+    ] == []

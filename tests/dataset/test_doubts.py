@@ -214,6 +214,7 @@ DOUBTED = {
     "similar_labels": {"y_true": ["a", "b"], "y_pred": ["a.", "b"]},
     "labels_disjoint": RIGHT | {"y_pred": spelt(GUESS, 1, -1)},
     "unused_column": {"content": GROUPED},
+    "scores_as_truth": {"y_true": [f"0.{n}1" for n in range(40)], "y_pred": ["0", "1"] * 20},
     "scores_disagree": RIGHT | {"y_score": CONFIDENCE},
 }
 

@@ -16,6 +16,7 @@ from fourfold.api.work import read_request
 from fourfold.guard import Guard
 from fourfold.operations import OPERATIONS
 from fourfold.readers.packed import MEDIA_TYPE
+from fourfold.report.reports import Output
 from fourfold.settings import Limits
 
 Y = [0, 1, 1, 0]
@@ -158,13 +159,13 @@ def test_a_damaged_body_is_answered_or_refused_in_little_memory():
     operations = {operation.path: operation for operation in OPERATIONS.values()}
     for request in packed_requests():
         operation = operations[request.url.path]
-        read_request(operation, request.content, MEDIA_TYPE, guard).run("json")
+        read_request(operation, request.content, MEDIA_TYPE, guard).run(Output())
         tracemalloc.start()
         try:
             for _ in range(TRIES):
                 body = damaged(request.content, chance)
                 with suppress(fourfold.InputError):
-                    read_request(operation, body, MEDIA_TYPE, guard).run("json")
+                    read_request(operation, body, MEDIA_TYPE, guard).run(Output())
             assert tracemalloc.get_traced_memory()[1] < 16 * 2**20
         finally:
             tracemalloc.stop()

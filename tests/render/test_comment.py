@@ -32,8 +32,8 @@ def test_the_decision_leads_and_the_rest_is_folded():
     lead, _, rest = text.partition("<details>")
     page = Parsed(MARKDOWN.render(lead))
     assert lead.index("Gate: **fail**") < lead.index("**worse**") < lead.index("What got worse")
-    assert page.row("balanced accuracy", "region = US")[0].startswith("−0.500")
-    assert page.row("recall", "all rows")[0].startswith("−0.333")
+    assert page.row("Balanced accuracy", "region = US")[0].startswith("−0.500")
+    assert page.row("Recall", "all rows")[0].startswith("−0.333")
     assert len(lead.splitlines()) <= 40
     assert "EU" not in lead
     assert rest.count("### Confusion matrix") == 2
@@ -46,7 +46,7 @@ def test_a_score_that_is_better_lower_gets_worse_by_rising():
     worse, better = (
         read(fourfold.compare([1, 0, 1], p, count=[99] * 3), "markdown") for p in pairs
     )
-    assert worse.row("brier", "all rows")[0].startswith(f"+{(0.15 + 0.15 + 0.05) / 3:.3f}")
+    assert worse.row("Brier score", "all rows")[0].startswith(f"+{(0.15 + 0.15 + 0.05) / 3:.3f}")
     assert "On all rows no score is clearly worse." in better.texts
 
 

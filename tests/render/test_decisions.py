@@ -39,7 +39,7 @@ def span(interval, sign=""):
 def test_a_drop_reads_as_a_difference(format):
     page = read(compared(require=[BY_REGION]), format)
     demand, where, value = page.row("fail")[-3:]
-    assert (demand, where) == ("binary.recall may drop by at most 0.05", "region = US")
+    assert (demand, where) == ("Recall may drop by at most 0.05", "region = US")
     assert value.startswith(f"−{44 / 70:.3f} vs champion −")
     assert page.text.index("2 checks: 1 failed, 1 passed.") < page.text.index("better")
 
@@ -47,9 +47,9 @@ def test_a_drop_reads_as_a_difference(format):
 @pytest.mark.parametrize(
     ("score", "margin", "words"),
     [
-        ("fnr", 0.01, "binary.fnr may rise by at most 0.01"),
-        ("fnr", -0.01, "binary.fnr must drop by at least 0.01"),
-        ("recall", -0.01, "binary.recall must rise by at least 0.01"),
+        ("fnr", 0.01, "False negative rate may rise by at most 0.01"),
+        ("fnr", -0.01, "False negative rate must drop by at least 0.01"),
+        ("recall", -0.01, "Recall must rise by at least 0.01"),
     ],
 )
 def test_a_margin_reads_in_the_scores_direction(score, margin, words):
@@ -77,8 +77,8 @@ def test_better_never_stands_alone_beside_a_worse_group(format):
 def test_models_with_any_name_show_their_own_scores(format):
     result = fourfold.compare(models={"a/b": OLD, "a:b": NEW}, **REGIONS, decide_by="micro.f1")
     page = read(result, format)
-    assert page.row("recall")[1:] == [f"{3105 / 4070:.3f}", f"{3421 / 4070:.3f}"]
-    assert page.row("micro f1 decides")[1:] == [f"{7165 / 8130:.3f}", f"{7481 / 8130:.3f}"]
+    assert page.row("Recall")[1:] == [f"{3105 / 4070:.3f}", f"{3421 / 4070:.3f}"]
+    assert page.row("Micro F1 decides")[1:] == [f"{7165 / 8130:.3f}", f"{7481 / 8130:.3f}"]
 
 
 @each_format
@@ -88,14 +88,14 @@ def test_groups_against_their_reference(format):
     [fpr] = [each for each in sliced.groups[0].against_reference if each.score == "binary.fpr"]
     [gap] = [each for each in sliced.gaps if each.score == "binary.fpr"]
     assert page.row("fail") == [
-        "binary.fpr may differ by at most 0.1",
+        "False positive rate may differ by at most 0.1",
         "site = a",
         f"+0.300 vs reference {span(fpr.interval, '+')}",
     ]
     _, differences, ratios = (row for row in page.rows if row[0] == "a")
     assert f"+0.300 {span(fpr.interval, '+')}" in differences
     assert f"4.000 {span(fpr.ratio_interval)}" in ratios
-    assert page.row("binary.fpr") == [f"0.300 {span(gap.interval)}", "0.250", "b", "a"]
+    assert page.row("False positive rate", f"0.300 {span(gap.interval)}") == ["0.250", "b", "a"]
     assert page.texts.count("site = b") == 2
 
 
@@ -115,15 +115,15 @@ def top_two():
 def test_intervals_of_top_k_calibration_ratios_and_multilabel(format):
     report = top_two()
     page = read(report, format)
-    assert page.row("top 2")[0] == f"0.750 {span(report.intervals.ranking.top_k[0].accuracy)}"
-    assert page.row("log_loss")[0].endswith(span(report.intervals.calibration.log_loss))
+    assert page.row("Top 2")[0] == f"0.750 {span(report.intervals.ranking.top_k[0].accuracy)}"
+    assert page.row("Log loss")[0].endswith(span(report.intervals.calibration.log_loss))
     report = fourfold.evaluate(**GROUPS, scores=["lr_positive"])
-    shown = read(report, format).row("lr_positive")[0]
+    shown = read(report, format).row("Positive likelihood ratio")[0]
     assert shown == f"2.000 {span(report.intervals.binary.lr_positive)}"
     report = fourfold.evaluate_multilabel(
         [["a", "b"], ["a"]] * 20, [["a"], ["a"]] * 20, confidence_level=0.95
     )
-    assert read(report, format).row("micro")[2] == f"0.800 {span(report.intervals.micro.f1)}"
+    assert read(report, format).row("Micro")[2] == f"0.800 {span(report.intervals.micro.f1)}"
 
 
 @each_format

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import pytest
 
 from fourfold.api.examples import EXAMPLES
-from fourfold.render.text import figure
+from fourfold.render.text import distinct, figure
 from tests.render.reading import MARKDOWN, Parsed
 
 AWKWARD = [
@@ -68,7 +68,7 @@ def test_the_gate_and_findings_come_first(api, format):
         parsed(api, format, **FRAUD, require=[{"score": "binary.recall", "min": 0.5}]).texts
     )
     assert text.index("fail") < text.index("no better than") < text.index("Confusion matrix")
-    assert "precision undefined When the model predicts the class" in text
+    assert "Precision undefined When the model predicts the class" in text
 
 
 @pytest.mark.parametrize("format", ["html", "svg", "markdown"])
@@ -138,3 +138,38 @@ def test_unanswered_rows_are_shown_with_the_matrix(api, format):
 def test_rows_left_out_are_shown(api, format):
     texts = parsed(api, format, y_true=[0, 1, None], y_pred=[0, 1, 1], missing_truth="drop").texts
     assert "Of the 3 rows sent: 1 with no true label left out." in " ".join(texts)
+
+
+def test_shortened_labels_stay_distinct():
+    labels = [f"a long shared start/{middle}/and a long shared end" for middle in ("x", "y", "xy")]
+    short = distinct([*labels, "plain", "a" * 40 + "1" + "b" * 40, "a" * 41 + "b" * 40], 18)
+    assert len(set(short)) == 6
+    assert max(map(len, short)) <= 18
+
+
+@pytest.mark.parametrize("format", ["html", "svg", "markdown"])
+def test_the_worst_of_many_classes_is_marked_in_the_matrix_though_it_is_small(api, format):
+    names = [f"class {code}" for code in range(40)]
+    rows = {"y_true": [*names, *names, "tiny"], "y_pred": [*names, *names[1:], *names[:2]]}
+    text = parsed(api, format, **rows, count=[900] * 40 + [50] * 40 + [3]).text
+    assert re.search(r"▼ tiny|tiny \(▼\)", text)
+
+
+def test_a_report_leads_with_its_few_numbers_in_words(api):
+    text = parsed(api, "html", **EXAMPLES["evaluate"]["probabilities"]["value"]).text
+    lead = text.partition("Confusion matrix")[0]
+    assert "Recall (sensitivity) 0.549 270 of 492 found, 222 missed" in lead
+    assert "Alerts 300 30 of them false positives" in lead
+    assert text.index("ROC curve") < text.index("What it answers")
+
+
+def test_any_chart_comes_as_its_own_svg(http):
+    request = EXAMPLES["compare"]["by_roc_auc"]["value"] | {"curves": True}
+    page = http.rendered("html", "compare", **request)
+    for chart in set(re.findall('data-chart="(.*?)"', page)):
+        response = http.client.post(f"/v1/compare?format=svg&chart={chart}", json=request)
+        assert "challenger" in "".join(ElementTree.fromstring(response.text).itertext())
+        assert f"fourfold-{chart}.svg" in response.headers["Content-Disposition"]
+    problem = http.refused(http.client.post("/v1/compare?format=svg&chart=pie", json=request))
+    assert '"matrix", "differences", "roc", "pr", "gain", "reliability"' in problem["detail"]
+    assert http.refused(http.client.post("/v1/compare?chart=roc", json=request))["field"] == "chart"

@@ -108,3 +108,9 @@ def test_equal_prices_per_row_give_what_one_price_gives(api):
         api.report("compare", **request, costs={"fp": 5, "fn": price}) for price in ([9] * 200, 9)
     )
     assert_same(by_row, plain)
+
+
+def test_a_gain_that_is_forgone_counts_as_a_cost(api):
+    costs = {"tp": [-500, -3, None], "fp": 7}
+    listed = api.report(y_true=[1, 1, 0], y_pred=[0, 0, 1], costs=costs, mistakes=3)["mistakes"]
+    assert ids(listed) == [0, 2, 1]

@@ -211,11 +211,11 @@ def test_a_range_stops_before_a_cut_that_rows_lie_on(api):
 
 
 def test_a_wider_version_of_a_listed_spot_is_left_out(api):
-    rows = {"y_true": [*"aa"] * 10, "y_pred": [*"ab"] * 10}
-    count = [100, 0] * 7 + [85, 15] + [0, 100] * 2
-    features = {"x": [step // 2 + 0.5 for step in range(20)]}
+    rows = {"y_true": [*"aa"] * 20, "y_pred": [*"ab"] * 20}
+    count = [100, 0] * 14 + [85, 15] * 2 + [0, 100] * 4
+    features = {"x": [step // 2 + 0.5 for step in range(40)]}
     [spot] = api.report(**rows, count=count, features=features)["weak_spots"]
-    assert spot["where"] == [{"feature": "x", "from": 8.5, "to": None}]
+    assert spot["where"] == [{"feature": "x", "from": 16, "to": None}]
 
 
 def test_getting_worse_takes_the_weaker_of_its_two_tests(api):

@@ -13,11 +13,18 @@ from typer.testing import CliRunner
 import fourfold
 from fourfold import cli
 from tests.files import WRITERS, delimited, json_array, parquet
-from tests.support import assert_same, without
+from tests.support import assert_same as assert_equal
+from tests.support import codes, without
 
 ROWS = 400
 OPTIONS = {"buckets": {"ts": "month"}, "missing_truth": "drop", "mistakes": 5}
 FORM = {"id": "txn", "features": "*", "options": OPTIONS | {"costs": {"fn": "amount", "fp": 2}}}
+
+
+def assert_same(found, expected):
+    """A pattern adds a finding on the columns that it left out."""
+    findings = [each for each in found["findings"] if each["code"] != "features_skipped"]
+    assert_equal(found | {"findings": findings}, expected)
 
 
 def columns():
@@ -91,6 +98,7 @@ def test_a_pattern_skips_what_cannot_be_searched_and_says_so(api, write):
     report = api.file_report(write(columns() | useless), **FORM)
     [said] = [each["message"] for each in report["findings"] if each["code"] == "features_skipped"]
     assert [name for name in (*useless, "age", "zip") if f'"{name}"' in said] == list(useless)
+    assert '"ts" (used in slices' in said
     assert report["weak_spots"] == api.report(**as_json())["weak_spots"]
 
 
@@ -122,3 +130,48 @@ def test_the_command_reads_each_spot_as_a_sentence(tmp_path):
     spot = fourfold.evaluate(data=path, id="txn", features="*", **OPTIONS).weak_spots[0]
     assert f"- channel = app and age ≥ {spot.where[1].from_}: " in output
     assert f"{spot.value:.3f} on {spot.n} rows, against {spot.elsewhere:.3f} elsewhere" in output
+
+
+def test_versions_are_not_read_as_numbers(api):
+    file = "y_true,y_pred,v\n" + "1,0,3.10\n" * 50 + "1,1,3.1\n" * 50 + "1,1,3.9\n" * 100
+    [spot] = api.file_report(file, features="v")["weak_spots"]
+    assert (spot["where"], spot["n"]) == ([{"feature": "v", "value": "3.10"}], 50)
+
+
+def test_a_column_that_could_not_be_cut_is_named(api):
+    rows = "".join(f"1,1,{age},same\n" for age in [*range(20, 80)] * 3 + ["?"])
+    report = api.file_report(f"y_true,y_pred,age,shop\n{rows}", features="*")
+    said = {finding["code"]: finding["message"] for finding in report["findings"]}
+    assert said["searched_as_text"].startswith('"age" holds text such as "?"')
+    assert '"shop"' in said["features_constant"]
+
+
+def test_a_pattern_skips_columns_that_differ_between_models(api):
+    truth = {"id": [1, 2], "y_true": [0, 1], "shop": ["a", "b"]}
+    files = {n: delimited({"id": [1, 2], "y_pred": [0, 1], "ms": [5, ord(n)]}) for n in "ab"}
+    reply = api.file_report(files, "compare", truth_file=delimited(truth), id="id", features="*")
+    assert "features_skipped" in codes(reply["reports"][0])
+
+
+def test_rows_joined_by_position_are_named_by_the_file_that_has_ids(api):
+    form = {"truth_file": b"txn,y_true\na,0\nb,1\n", "by_position": "true", "id": "txn"}
+    form["options"] = {"mistakes": 1}
+    assert api.file_report(b"y_pred,x\n0,0\n0,0\n", **form)["mistakes"][0]["id"] == "b"
+    assert api.file_refusal(b"y_pred,txn\n0,b\n0,a\n", **form)["code"] == "invalid_id"
+
+
+HOURS = pd.date_range("2026-03-02", periods=1440, freq="min")
+
+
+@pytest.mark.parametrize(
+    ("column", "condition"),
+    [
+        (HOURS, {"from": "2026-03-02T22:00:00Z", "to": None}),
+        (pd.to_timedelta(HOURS.hour // 2, "min"), {"value": 660}),
+        (pd.Categorical(np.where(HOURS.hour < 22, np.arange(1440) % 150 * 2, 77)), {"value": 77}),
+    ],
+    ids=["one day's times", "durations", "codes"],
+)
+def test_pandas_own_kinds_of_column(column, condition):
+    report = fourfold.evaluate([1] * 1440, 1 * (HOURS.hour < 22), features={"x": column})
+    assert report.to_dict()["weak_spots"][0]["where"] == [{"feature": "x"} | condition]

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from fourfold.schemas.upload import Uploaded
+
 Example = dict[str, Any]
 
 
@@ -13,8 +15,10 @@ TRANSACTIONS: Example = {
     "y_true": ["fraud"] * 4 + ["legit"] * 4,
     "y_score": [0.9, 0.4, 0.05, 0.001] * 2,
     "count": [270, 80, 100, 42, 30, 110, 1900, 282_275],
+    "labels": ["legit", "fraud"],
     "positive_label": "fraud",
 }
+EXAMPLE_FILE = Uploaded("mail.csv", b"truth,p_spam\nspam,0.9\nham,0.2\nham,0.6\n")
 
 EXAMPLES: dict[str, dict[str, Example]] = {
     "evaluate": {
@@ -34,6 +38,7 @@ EXAMPLES: dict[str, dict[str, Example]] = {
             y_true=["legit", "fraud"],
             y_pred=["legit", "legit"],
             count=[284_315, 492],
+            labels=["legit", "fraud"],
             positive_label="fraud",
         ),
         "ratings": example(
@@ -86,6 +91,38 @@ EXAMPLES: dict[str, dict[str, Example]] = {
             reference={"age": "under 60"},
             confidence_level=0.95,
             require=[{"score": "binary.fpr", "each": "age", "max_gap": 0.05}],
+        ),
+        "missing_labels": example(
+            "Rows with no true label are left out, and those with no answer are wrong",
+            y_true=["yes", "yes", "no", "no", None],
+            y_pred=["yes", None, "no", "yes", "no"],
+            positive_label="yes",
+            missing_truth="drop",
+            missing_prediction="wrong",
+        ),
+        "weak_spots": example(
+            "Where does it fail? Fraud against older users of the app",
+            y_true=[1, 1, 0] * 4,
+            y_pred=[1, 0, 0] * 4,
+            count=[90, 10, 900, 40, 60, 900, 88, 12, 900, 91, 9, 900],
+            features={"channel": ["app"] * 6 + ["web"] * 6, "age": ([30] * 3 + [70] * 3) * 2},
+        ),
+        "trend": example(
+            "Week by week (try format=html)",
+            y_true=[1, 1, 0] * 3,
+            y_pred=[1, 0, 0] * 3,
+            count=[90, 10, 900, 85, 15, 900, 60, 40, 900],
+            slices={"day": ["2026-03-03"] * 3 + ["2026-03-11"] * 3 + ["2026-03-16"] * 3},
+            buckets={"day": "week"},
+            confidence_level=0.95,
+        ),
+        "costly_mistakes": example(
+            "The costliest mistakes, where a miss costs its amount",
+            id=["t1", "t2", "t3", "t4", "t5"],
+            y_true=[1, 1, 1, 0, 0],
+            y_score=[0.9, 0.4, 0.1, 0.7, 0.2],
+            costs={"fn": [120, 900, 15, None, None], "fp": 5},
+            mistakes=3,
         ),
     },
     "compare": {

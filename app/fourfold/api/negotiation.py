@@ -5,7 +5,7 @@ from typing import NamedTuple
 from fastapi import Request, Response
 
 from fourfold.errors import InputError, show, suggest
-from fourfold.report.reports import Format
+from fourfold.report.reports import Format, Output
 from fourfold.schemas.requests import EvaluateRequest
 
 MEDIA_TYPES: dict[Format, str] = {
@@ -16,10 +16,8 @@ MEDIA_TYPES: dict[Format, str] = {
 }
 VARY = {"Vary": "Accept"}
 # Reports hold no script and load nothing. The policy makes sure of it, whatever the labels are.
-DOCUMENT_HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:",
-    "X-Content-Type-Options": "nosniff",
-}
+NOTHING_LOADS = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+DOCUMENT_HEADERS = {"Content-Security-Policy": NOTHING_LOADS, "X-Content-Type-Options": "nosniff"}
 
 
 class Preference(NamedTuple):
@@ -30,15 +28,19 @@ class Preference(NamedTuple):
     earliness: int = 0
 
 
-def wanted_format(request: Request) -> Format:
+def wanted_output(request: Request) -> Output:
+    chart = request.query_params.get("chart", "") if request.scope["query_string"] else ""
+    return Output(_wanted_format(request), chart)
+
+
+def _wanted_format(request: Request) -> Format:
     if request.scope["query_string"]:
         for name in request.query_params:
             # Gateways add parameters of their own, so refuse only those that look like ours.
-            if name != "format" and (
-                name in EvaluateRequest.field_names() or suggest(name, ["format"])
-            ):
-                message = f"The query takes only format, not {show(name)}. Options go in the body."
-                raise InputError("unknown_field", message)
+            is_near = name in EvaluateRequest.field_names() or suggest(name, ["format"])
+            if is_near and name not in Output._fields:
+                message = f"The query takes only format and chart, not {show(name)}."
+                raise InputError("unknown_field", f"{message} Options go in the body.")
         for name in MEDIA_TYPES:
             if request.query_params.get("format") == name:
                 return name
@@ -90,6 +92,11 @@ def _preference(ranges: dict[str, float], format: Format) -> Preference:
     return Preference(0)
 
 
-def respond(content: bytes, format: Format) -> Response:
-    headers = VARY if format == "json" else VARY | DOCUMENT_HEADERS
+def respond(content: bytes, output: Output) -> Response:
+    (format, chart), headers = output, VARY
+    if format != "json":
+        # The chart is one of the report's own, or it would have been refused.
+        name = f"fourfold-{chart or 'matrix' if format == 'svg' else 'report'}"
+        saved_as = f'attachment; filename="{name}.{"md" if format == "markdown" else format}"'
+        headers = VARY | DOCUMENT_HEADERS | {"Content-Disposition": saved_as}
     return Response(content, headers=headers, media_type=MEDIA_TYPES[format])

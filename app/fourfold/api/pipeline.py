@@ -13,14 +13,14 @@ from fourfold.api.access import check_key
 from fourfold.api.admission import INLINE_BYTES, INLINE_SECONDS, SMALL_BYTES, Admission, Ticket
 from fourfold.api.body import read_body
 from fourfold.api.delivery import Delivery
-from fourfold.api.negotiation import VARY, respond, wanted_format
+from fourfold.api.negotiation import VARY, respond, wanted_output
 from fourfold.api.problems import Refusal
 from fourfold.api.supervision import Stopped, Supervisor
 from fourfold.api.work import FORM, Answer, Reader, Work
 from fourfold.errors import InputError
 from fourfold.guard import Guard
 from fourfold.metrics.checkpoint import WATCHER
-from fourfold.report.reports import Format
+from fourfold.report.reports import Output
 from fourfold.settings import Settings
 
 CLIENT_CLOSED = 499
@@ -42,10 +42,10 @@ class Pipeline:
         async def route(request: Request) -> Response:
             try:
                 check_key(request, self.settings.api_key)
-                format = wanted_format(request)
+                output = wanted_output(request)
                 with self.admission.ticket() as ticket:
                     body = await read_body(request, ticket, self.settings)
-                    reply = await self._answer(request, ticket, read, body, format)
+                    reply = await self._answer(request, ticket, read, body, output)
             except InputError as error:
                 body_unread = "body_read" not in request.scope
                 refusal = Refusal(request.scope, error, body_unread)
@@ -54,7 +54,7 @@ class Pipeline:
             except ClientDisconnect:
                 return Response(status_code=CLIENT_CLOSED)
             request.scope["rows"] = reply.rows
-            response = respond(reply.content, format)
+            response = respond(reply.content, output)
             if len(reply.content) <= SMALL_BYTES:
                 return response
             return Delivery(response, ticket.release_reply)
@@ -62,14 +62,14 @@ class Pipeline:
         return route
 
     async def _answer(
-        self, request: Request, ticket: Ticket, read: Reader, body: bytes, format: Format
+        self, request: Request, ticket: Ticket, read: Reader, body: bytes, output: Output
     ) -> Answer:
         content_type = request.headers.get("content-type", "")
         ready: Work | None = None
         if len(body) <= INLINE_BYTES and not content_type.lower().startswith(FORM):
             ready = read(body, content_type, Guard(self.settings))
-            if ready.cost.seconds <= INLINE_SECONDS and format == "json":
-                return ready.run(format)
+            if ready.cost.seconds <= INLINE_SECONDS and output.format == "json":
+                return ready.run(output)
 
         # With the body read, the only event left to receive is the client's leaving.
         leaving = asyncio.ensure_future(request.receive())
@@ -81,7 +81,7 @@ class Pipeline:
             supervisor.look_in()
             work = ready or read(body, content_type, Guard(self.settings, supervisor.make_room))
             supervisor.make_room(work.cost)
-            reply = work.run(format)
+            reply = work.run(output)
             ticket.hold_reply(len(reply.content))
             return reply
 

@@ -13,7 +13,7 @@ from fourfold.errors import InputError, show, within
 from fourfold.guard import Cost, Guard
 from fourfold.operations import OPERATIONS
 from fourfold.readers.json_text import parse_json
-from fourfold.report.reports import Format
+from fourfold.report.reports import Output
 from fourfold.schemas.base import Schema, validate
 
 MOST_INSTANCES = 100
@@ -92,15 +92,15 @@ def _chosen_work(data: object, guard: Guard) -> Work:
 
 
 def _run_all(
-    requests: list[dict[Any, Any]], kept: dict[int, Work], guard: Guard, format: Format
+    requests: list[dict[Any, Any]], kept: dict[int, Work], guard: Guard, output: Output
 ) -> Answer:
-    if format != "json":
+    if output.format != "json":
         raise InputError("invalid_value", "must be json when instances are sent.", "format")
     answers: list[Answer] = []
     most_bytes = guard.limits.max_body_bytes
     for index, request in enumerate(requests):
         with within("instances", index):
-            answers.append((kept.pop(index, None) or _chosen_work(request, guard)).run(format))
+            answers.append((kept.pop(index, None) or _chosen_work(request, guard)).run(output))
         if sum(len(answer.content) for answer in answers) > most_bytes:
             complaint = f"need a reply of over {most_bytes:,} bytes. Send fewer at once."
             raise InputError("too_many_values", complaint, "instances")

@@ -1,14 +1,16 @@
 """The routes. Those that compute come from the table of operations."""
 
+from base64 import b64encode
 from functools import partial
+from hashlib import sha256
 
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
 
 from fourfold.api import openapi, telemetry
-from fourfold.api.negotiation import VARY, wants_page
+from fourfold.api.negotiation import NOTHING_LOADS, VARY, wants_page
 from fourfold.api.pipeline import DirectRoute, Pipeline
-from fourfold.api.work import Reader, read_request, read_upload
+from fourfold.api.work import Reader, read_inspection, read_request, read_upload
 from fourfold.operations import OPERATIONS
 from fourfold.report.replies import Glossary, Health
 from fourfold.schemas.base import JsonSchema
@@ -29,6 +31,7 @@ def add_routes(app: FastAPI, pipeline: Pipeline) -> None:
         if operation.form:
             described = openapi.describe_upload(operation, operation.form, pipeline.settings)
             add(f"{operation.path}/file", partial(read_upload, operation), described)
+    add("/v1/inspect", read_inspection, openapi.describe_inspection(pipeline.settings))
 
     @app.get("/v1/glossary", tags=["Reference"], summary="What each score means")
     async def get_glossary() -> Glossary:
@@ -48,5 +51,7 @@ def add_routes(app: FastAPI, pipeline: Pipeline) -> None:
 
         from fourfold.render.documents import upload_page
 
-        page = upload_page(request.scope["root_path"], bool(pipeline.settings.api_key))
-        return HTMLResponse(page, headers=VARY)
+        page, script = upload_page(request.scope["root_path"], bool(pipeline.settings.api_key))
+        digest = b64encode(sha256(script.encode()).digest()).decode()
+        policy = f"{NOTHING_LOADS}; script-src 'sha256-{digest}'; connect-src 'self'"
+        return HTMLResponse(page, headers=VARY | {"Content-Security-Policy": policy})

@@ -3,12 +3,16 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import orjson
+
+from fourfold.errors import InputError
 from fourfold.guard import Cost, Guard
-from fourfold.operations import Job, Operation
+from fourfold.operations import Job, Operation, inspect
 from fourfold.readers import packed
 from fourfold.readers.form import parse_form
 from fourfold.readers.json_text import parse_json
-from fourfold.report.reports import Format, Reply
+from fourfold.report.reports import Output, Reply
+from fourfold.schemas.upload import InspectUpload
 
 JSON, FORM = "application/json", "multipart/form-data"
 
@@ -20,7 +24,7 @@ class Answer(NamedTuple):
 
 class Work(NamedTuple):
     cost: Cost
-    run: Callable[[Format], Answer]
+    run: Callable[[Output], Answer]
 
 
 Reader = Callable[[bytes, str, Guard], Work]
@@ -28,9 +32,9 @@ Reader = Callable[[bytes, str, Guard], Work]
 
 
 def work_of(job: Job[Reply]) -> Work:
-    def run(format: Format) -> Answer:
+    def run(output: Output) -> Answer:
         reply = job.run()
-        return Answer(reply.render(format), reply.models()[0].n or 0)
+        return Answer(reply.render(*output), reply.models()[0].n or 0)
 
     return Work(job.cost, run)
 
@@ -46,3 +50,14 @@ def read_upload(operation: Operation[Reply], body: bytes, content_type: str, gua
     assert operation.form
     form = parse_form(body, content_type, operation.form, guard.limits)
     return work_of(operation.upload_job(form, guard))
+
+
+def read_inspection(body: bytes, content_type: str, guard: Guard) -> Work:
+    found = inspect(parse_form(body, content_type, InspectUpload, guard.limits), guard)
+
+    def run(output: Output) -> Answer:
+        if output != Output():
+            raise InputError("invalid_value", "must be json, since this is no report.", "format")
+        return Answer(orjson.dumps(found), 0)
+
+    return Work(Cost(0, 0), run)

@@ -12,8 +12,8 @@ from fourfold.metrics.counts import Codes, Floats, Mask
 from fourfold.metrics.lazy import lazy
 from fourfold.metrics.tally import sum_by
 
-# The years 1 to 9999, as days since 1970.
-FIRST_DAY, LAST_DAY = -719_162, 2_932_896
+# The years 1 to 9999, as hours since 1970.
+FIRST_HOUR, LAST_HOUR = -719_162 * 24, 2_932_897 * 24 - 1
 
 Header = tuple[str, ...] | None
 """The names of the columns that values came in. Empty for a table whose columns have none."""
@@ -115,8 +115,8 @@ class Numbers:
 
     values: Floats
     header: Header = None
-    are_days: bool = False
-    """Whether they are dates, as days since 1970."""
+    are_times: bool = False
+    """Whether they are dates or times, as whole hours since 1970 in UTC."""
 
     def __len__(self) -> int:
         return len(self.values)

@@ -55,7 +55,7 @@ def in_buckets(column: Numbers, edges: int | list[float], counts: Floats | None)
 
 def first_days(column: Numbers, period: Period) -> tuple[Floats, Codes]:
     """The first day of each period that has rows, with NaN last, and each row's period."""
-    days = column.values
+    days = np.floor(column.values / 24)
     if period == "week":
         days = days - (days + DAYS_SINCE_MONDAY) % 7
     elif period == "month":

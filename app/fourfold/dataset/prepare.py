@@ -115,7 +115,8 @@ def _with_checked_costs(dataset: Dataset, classes: Classes) -> Dataset:
     for outcome, prices in dataset.costs.items():
         costs[outcome] = np.where(is_positive == (outcome in ("tp", "fn")), prices, 0)
         valid = np.abs(costs[outcome]) <= LARGEST
-        rule = "this row needs a finite price. Write 0 if it costs nothing."
+        rule = f"this row needs its price, of at most {LARGEST}."
+        rule += " If files are joined, keep prices in the truth file."
         with dataset.origin.placing():
             require(costs[outcome], valid, "invalid_number", rule, "costs", outcome)
     return replace(dataset, costs=costs)

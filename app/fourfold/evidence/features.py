@@ -1,6 +1,7 @@
 """A column as the conditions that can be put on it: its values, or its ranges."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -18,6 +19,8 @@ from fourfold.report.diagnosis import Condition
 SHARES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 # A cut may miss its share by this much, to fall on a round number.
 SLACK = 0.015
+# Times that span longer are searched by the day.
+MOST_HOURS = 14 * 24
 FEW_VALUES, MOST_CODES, MOST_VALUES = 12, 100, 200
 # The tables of all pairs grow with the square of this.
 VALUES_IN_ALL = 2000
@@ -58,7 +61,8 @@ def _of_categories(name: str, column: Labels, counts: Floats | None, most: int) 
 
 
 def _of_numbers(name: str, column: Numbers, counts: Floats | None, most: int) -> NamedFeature:
-    spread, numbers = Spread.of(column.values, counts), column.values
+    numbers, shown = _in_units(column)
+    spread = Spread.of(numbers, counts)
     distinct = spread.values
     # Whole numbers may be codes, such as a shop's, so each gets a condition of its own too.
     has_codes = len(distinct) <= most and bool((distinct == np.rint(distinct)).all())
@@ -72,14 +76,14 @@ def _of_numbers(name: str, column: Numbers, counts: Floats | None, most: int) ->
         cuts = spread.cuts(SHARES, SLACK)
         firsts, bounds = [0, *cuts], list(range(1, len(cuts) + 1))
         lasts = [*(_end_below(cut, spread) for cut in cuts), 0]
-    size, shown = len(firsts), day_of if column.are_days else plain_number
+    size = len(firsts)
 
     def described(start: int, stop: int) -> dict[str, Any]:
-        if is_listed and stop == start + 1:
-            return {"value": shown(firsts[start])}
+        if is_listed and stop == start + 1 and shown(firsts[start], 0) == shown(firsts[start], 1):
+            return {"value": shown(firsts[start], 0)}
         return {
-            "from": shown(firsts[start]) if start else None,
-            "to": shown(lasts[stop - 1]) if stop < size else None,
+            "from": shown(firsts[start], 0) if start else None,
+            "to": shown(lasts[stop - 1], 1) if stop < size else None,
         }
 
     ranges = {run for run in combinations([0, *bounds, size], 2) if run != (0, size)}
@@ -87,6 +91,20 @@ def _of_numbers(name: str, column: Numbers, counts: Floats | None, most: int) ->
     conditions = [*(described(*run) for run in runs), {"value": None}]
     level = places_among(firsts[1:], numbers)
     return _feature(name, level, size + 1, [*runs, (size, size + 1)], conditions)
+
+
+def _in_units(column: Numbers) -> tuple[Floats, Callable[[float, int], object]]:
+    """The numbers to cut, and how to write one as a range's start (0) or end (1)."""
+    numbers = column.values
+    if not column.are_times:
+        return numbers, lambda number, _: plain_number(number)
+    span = np.fmax.reduce(numbers) - np.fmin.reduce(numbers)
+    if span > MOST_HOURS or not (numbers % 24 > 0).any():
+        return np.floor(numbers / 24), lambda day, _: day_of(day)
+    return (
+        numbers,
+        lambda hour, end: f"{np.datetime64(int(hour), 'h')}{(':00:00Z', ':59:59Z')[end]}",
+    )
 
 
 def _end_below(cut: float, spread: Spread) -> float:

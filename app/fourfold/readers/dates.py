@@ -1,4 +1,4 @@
-"""Dates, typed or as text, to days since 1970 in UTC."""
+"""Dates, typed or as text, to whole hours since 1970 in UTC."""
 
 from contextlib import suppress
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fourfold.dataset.columns import FIRST_DAY, LAST_DAY
+from fourfold.dataset.columns import FIRST_HOUR, LAST_HOUR
 from fourfold.errors import InputError, show
 from fourfold.metrics.counts import Floats, Mask
 
@@ -17,29 +17,29 @@ WRITTEN = (
     r"(?P<third>\d{1,4})(?:[T ,]+(?P<hour>\d\d?)(?::?(?P<minute>\d\d)(?::?\d\d(?:[.,]\d+)?)?)?"
     r" ?(?P<half>[ap]m)? ?(?:Z|UTC|GMT)?(?:(?P<sign>[-+])(?P<hours>\d\d):?(?P<minutes>\d\d)?)?)?$"
 )
-AS_ISO = "Write dates as ISO 8601, such as 2026-03-02 or 2026-03-02T14:30:00Z."
-PER_DAY = {"s": 86_400, "ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86_400 * 10**9}
+AS_ISO = "Write dates in ISO 8601 with their day, such as 2026-03-02 or 2026-03-02T14:30:00Z."
+PER_HOUR = {"s": 3600, "ms": 3600 * 10**3, "us": 3600 * 10**6, "ns": 3600 * 10**9}
 
 
 def is_dated(kind: Any) -> bool:
     return bool(pa.types.is_timestamp(kind) or pa.types.is_date(kind))
 
 
-def typed_days(cells: Any) -> Floats:
+def typed_hours(cells: Any) -> Floats:
     """A time with no zone is taken to be in UTC."""
     if pa.types.is_date(cells.type):
         cells = cells.cast(pa.timestamp("ms"), safe=False)
-    days = cells.cast(pa.int64()).fill_null(0).to_numpy() // PER_DAY[cells.type.unit]
-    if (far := (days < FIRST_DAY) | (days > LAST_DAY)).any():
+    hours = cells.cast(pa.int64()).fill_null(0).to_numpy() // PER_HOUR[cells.type.unit]
+    if (far := (hours < FIRST_HOUR) | (hours > LAST_HOUR)).any():
         raise InputError("invalid_date", "lies outside the years 1 to 9999.", int(far.argmax()))
-    return np.where(np.asarray(cells.is_null()), np.nan, days)
+    return np.where(np.asarray(cells.is_null()), np.nan, hours)
 
 
-def written_days(texts: Any) -> Floats:
+def written_hours(texts: Any) -> Floats:
     """`texts` are trimmed, and null where missing."""
     for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
         with suppress(pa.ArrowInvalid):
-            return typed_days(texts.cast(kind))
+            return typed_hours(texts.cast(kind))
     dashed = pc.replace_substring_regex(texts, r"^(\d{4})(\d\d)(\d\d)(T|$)", r"\1-\2-\3\4")
     parts, present = pc.extract_regex(dashed, WRITTEN), np.asarray(texts.is_valid())
 
@@ -68,7 +68,9 @@ def written_days(texts: Any) -> Floats:
     dates = months.astype("M8[D]") + (day - 1)
     refuse((year < 1) | (month < 1) | (month > 12) | (dates.astype("M8[M]") != months))
     refuse((_Part(parts, "hour").number > 24) | (_Part(parts, "minute").number > 59))
-    return np.where(present, dates.astype(np.int64) + _minutes_in_utc(parts) // 1440, np.nan)
+    hours = 24 * dates.astype(np.int64) + _minutes_in_utc(parts) // 60
+    refuse((hours < FIRST_HOUR) | (hours > LAST_HOUR))
+    return np.where(present, hours, np.nan)
 
 
 class _Part:

@@ -14,7 +14,7 @@ from fourfold.dataset.text import typed_group
 from fourfold.errors import InputError, show
 from fourfold.guard import Guard
 from fourfold.readers.arrow import NumberCollector
-from fourfold.readers.dates import AS_ISO, is_dated, typed_days, written_days
+from fourfold.readers.dates import AS_ISO, PER_HOUR, is_dated, typed_hours, written_hours
 from fourfold.readers.label_lists import is_missing, plain_value
 from fourfold.readers.tables.numerals import parse_numbers, without_gaps
 from fourfold.readers.tables.source import Asked
@@ -42,10 +42,9 @@ def as_cells(value: Any, guard: Guard) -> Any:
         if not isinstance(cells, pa.Array | pa.ChunkedArray):
             cells = pa.array(cells, from_pandas=True)
         stored = getattr(cells.type, "value_type", cells.type)
-        if not isinstance(stored, pa.BaseExtensionType) and not isinstance(value, list):
-            return _whole(cells)
-        if isinstance(value, list) and not is_dated(cells.type):
-            return _whole(cells)
+        is_special = isinstance(stored, pa.BaseExtensionType)
+        if not (is_dated(cells.type) if isinstance(value, list) else is_special):
+            return cells
     # Value by value, such as pandas' intervals, or times with and without a zone.
     with suppress(*NOT_CONVERTED):
         return pa.array([None if is_missing(each) else plain_value(each) for each in value])
@@ -71,27 +70,32 @@ def _is_number(kind: Any) -> bool:
 def decode_dates(cells: Any) -> Numbers:
     cells = _whole(cells)
     if is_dated(cells.type):
-        return Numbers(typed_days(cells), are_days=True)
+        return Numbers(typed_hours(cells), are_times=True)
     with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        return Numbers(written_days(without_gaps(_texts(cells, True))), are_days=True)
+        return Numbers(written_hours(without_gaps(_texts(cells, True))), are_times=True)
     raise InputError("invalid_date", f"holds no dates. {AS_ISO}")
 
 
 def decode_feature(cells: Any, guard: Guard, is_text: bool = False, comma: bool = False) -> Column:
     """Numbers, days or categories. `is_text` if it is from a text file, and so has no type."""
+    is_categorical = pa.types.is_dictionary(cells.type) and not cells.type.ordered
     cells = _whole(cells)
+    if pa.types.is_duration(cells.type):
+        ticks = cells.cast(pa.int64()).cast(pa.float64(), safe=False)
+        cells = pc.divide(ticks, PER_HOUR[cells.type.unit] / 3600)
     if cells.null_count == len(cells) or pa.types.is_nested(cells.type):
         raise Unusable("no single values")
     if is_dated(cells.type):
         return decode_dates(cells)
+    is_coded = is_categorical and pa.types.is_integer(cells.type)
+    if pa.types.is_boolean(cells.type) or is_coded:
+        return _categories(cells, guard)
     if _is_number(cells.type):
         numbers = NumberCollector(
             "scores" if pa.types.is_floating(cells.type) else "amounts", guard
         )
         numbers.add(cells)
         return numbers.finish()
-    if pa.types.is_boolean(cells.type):
-        return _categories(cells, guard)
     try:
         texts = _texts(cells, is_text)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
@@ -109,10 +113,10 @@ def decode_feature(cells: Any, guard: Guard, is_text: bool = False, comma: bool 
 def _measured(texts: Any, may_be_numbers: bool, comma: bool) -> Numbers | None:
     """Text as numbers or as days, if every cell is one."""
     first = without_gaps(texts[:FIRST_ROWS])
-    # Words have no digit, and a leading zero makes a code, such as a postcode.
+    # Words have no digit.
     if not pc.all(pc.match_substring_regex(first, r"\d"), min_count=0).as_py():
         return None
-    if may_be_numbers and not pc.any(pc.match_substring_regex(first, r"^0\d+$")).as_py():
+    if may_be_numbers and not _are_codes(texts):
         with suppress(InputError, pa.ArrowInvalid):
             numbers = parse_numbers(texts, Asked((), "", "amounts"), comma)
             return Numbers(numbers.to_numpy(zero_copy_only=False))
@@ -122,10 +126,22 @@ def _measured(texts: Any, may_be_numbers: bool, comma: bool) -> Numbers | None:
     return None
 
 
+def _are_codes(texts: Any) -> bool:
+    """Postcodes such as 01067, or versions such as 3.9 and 3.10, which are no amounts."""
+    first = pc.unique(texts[:FIRST_ROWS]).drop_null()
+    cells = (pc.unique(texts).drop_null() if len(first) <= FEW_IDS else first)[
+        :FIRST_ROWS
+    ].to_pylist()
+    decimals = [cell.partition(".")[2] for cell in cells if "." in cell]
+    has_tenth = any(len(each) > 1 and each[-1] == "0" != each[0] for each in decimals)
+    are_versions = has_tenth and len(cells) <= FEW_IDS and len(set(map(len, decimals))) > 1
+    return are_versions or any(re.fullmatch(r"0\d+", cell) for cell in cells)
+
+
 def _categories(cells: Any, guard: Guard) -> Labels:
     encoded = pc.dictionary_encode(cells, null_encoding="encode")
     values, filled = encoded.dictionary, cells.is_valid()
-    if not pa.types.is_boolean(cells.type):
+    if cells.type == pa.large_string():
         lengths = pc.utf8_length(cells)
         if pc.max(lengths).as_py() > guard.limits.max_label_length:
             raise Unusable("free text")
@@ -139,7 +155,7 @@ def _categories(cells: Any, guard: Guard) -> Labels:
 
 def check_no_ids(name: str, column: Column) -> None:
     """For a column that nobody named: whole numbers that count the rows, or are called ids."""
-    if isinstance(column, Labels) or column.are_days or len(column) < ENOUGH_ROWS:
+    if isinstance(column, Labels) or column.are_times or len(column) < ENOUGH_ROWS:
         return
     numbers = column.values
     if (np.floor(numbers[:FIRST_ROWS]) < numbers[:FIRST_ROWS]).any():

@@ -9,7 +9,7 @@ from python_multipart.multipart import File, FormParser, parse_options_header
 
 from fourfold.errors import InputError, within
 from fourfold.readers.json_text import parse_json
-from fourfold.schemas.upload import FILE_FIELDS, Form, Uploaded
+from fourfold.schemas.upload import FILE_FIELDS, FileForm, Uploaded
 from fourfold.settings import Limits
 
 MOST_PARTS = 5000
@@ -20,7 +20,7 @@ logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
 
 
 def parse_form(
-    body: bytes, content_type: str, schema: type[Form], limits: Limits
+    body: bytes, content_type: str, schema: type[FileForm], limits: Limits
 ) -> dict[str, object]:
     kind, parameters = parse_options_header(content_type)
     if kind.lower() != b"multipart/form-data" or b"boundary" not in parameters:

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, NonNegativeInt
 
-from fourfold.dataset.columns import FIRST_DAY, LAST_DAY, Column, Labels, Numbers
+from fourfold.dataset.columns import FIRST_HOUR, LAST_HOUR, Column, Labels, Numbers
 from fourfold.errors import InputError, Path, within
 from fourfold.guard import Guard
 from fourfold.readers.arrays import decode_array
@@ -45,7 +45,7 @@ class PackedColumn(Schema):
     categories: list[bool | int | AnyFloat | str] = Field([], fail_fast=True)
     ordinal: bool = False
     is_text: bool = False
-    are_days: bool = False
+    are_times: bool = False
 
 
 class Head(Schema):
@@ -72,7 +72,7 @@ def pack(fields: Mapping[str, Any], columns: Mapping[Path, Column]) -> bytes:
         request = _with_value(request, path, str(name))
         if isinstance(column, Numbers):
             described[str(name)] = {"array": add(column.values), "header": column.header}
-            described[str(name)] |= {"are_days": True} if column.are_days else {}
+            described[str(name)] |= {"are_times": True} if column.are_times else {}
         else:
             described[str(name)] = {
                 "array": add(narrow(column.codes)),
@@ -125,7 +125,7 @@ class Packed:
 
     def _column(self, column: PackedColumn, kind: Kind, guard: Guard) -> Column:
         header = None if column.header is None else tuple(column.header)
-        is_feature, are_days = kind == "features", kind == "dates" or column.are_days
+        is_feature, are_times = kind == "features", kind == "dates" or column.are_times
         if kind in ("clusters", "dates") or (is_feature and column.values is None):
             kind = "scores" if is_feature and len(column.array.shape) == 1 else "amounts"
         if kind in ("scores", "amounts"):
@@ -137,10 +137,10 @@ class Packed:
             width = array.shape[1] if array.ndim == 2 else 1
             if not isinstance(numbers, Numbers) or len(header or ()) not in (0, width):
                 raise _malformed()
-            if are_days and ((numbers.values < FIRST_DAY) | (numbers.values > LAST_DAY)).any():
+            if are_times and ((numbers.values < FIRST_HOUR) | (numbers.values > LAST_HOUR)).any():
                 raise _malformed()
-            floats = np.floor(numbers.values, dtype=np.float64) if are_days else numbers.values
-            return Numbers(floats, header, are_days)
+            floats = np.floor(numbers.values, dtype=np.float64) if are_times else numbers.values
+            return Numbers(floats, header, are_times)
 
         values = column.values or []
         codes = self._whole(column.array)

@@ -1,12 +1,12 @@
 """A reply as Markdown. A comparison leads with the decision, and folds the rest away."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from fourfold.render import diagnosis, gates, groups, markdown, tables, versus
 from fourfold.render.fitting import Kind, Part, fitted
+from fourfold.render.headline import headlines, made_from
 from fourfold.render.heatmap import heat_map
-from fourfold.render.markdown import cell, code_tag, paragraphs, sentence, table
+from fourfold.render.markdown import cell, code_tag, paragraphs, parts, sentence, table
 from fourfold.render.text import counted, name
 from fourfold.report.diagnosis import WeakSpot
 from fourfold.report.reports import ComparisonReport, Reply, Report
@@ -18,18 +18,23 @@ LEAD_ROWS, LEAD_FINDINGS, FOLDED_CHECKS = 6, 3, 50
 
 def comment(reply: Reply) -> str:
     if isinstance(reply, ComparisonReport):
-        parts, fold = list(_comparison(reply)), "Files, columns and options"
+        pieces, fold = list(_comparison(reply)), "Files, columns and options"
     else:
-        parts, fold = list(_report(reply.models()[0])), ""
+        pieces, fold = list(_report(reply.models()[0])), ""
     if reply.source:
-        parts.append(Part(Kind.SOURCE, table(tables.source_table(reply.source)), fold))
-    return fitted(parts)
+        pieces.append(Part(Kind.SOURCE, table(tables.source_table(reply.source)), fold))
+    return fitted(pieces)
 
 
 def _report(report: Report) -> Iterator[Part]:
-    yield Part(Kind.LEAD, paragraphs("## Classifier report", tables.summary(report)))
+    yield Part(Kind.LEAD, paragraphs("## Classifier report", parts(tables.summary(report))))
+    if report.source:
+        yield Part(Kind.LEAD, parts(made_from(report.source)))
     if gate := report.gate:
         yield Part(Kind.LEAD, paragraphs(_status(gate), table(gates.check_table(gate.checks))))
+    yield Part(
+        Kind.LEAD, _bullets([f"{h.title}: {cell(h.value)}; {h.note}" for h in headlines(report)])
+    )
     if report.findings:
         found = _bullets([sentence(finding.message) for finding in report.findings])
         yield Part(Kind.FINDINGS, paragraphs("### Findings", found))
@@ -42,7 +47,10 @@ def _comparison(reply: ComparisonReport) -> Iterator[Part]:
     for each in comparisons:
         if each.weak_spots is not None:
             title = f"Where {cell(name(each.model))} got worse"
-            yield Part(Kind.SPOTS, _spots(title, each.weak_spots, diagnosis.NO_WORSE_SPOT))
+            yield Part(
+                Kind.SPOTS,
+                _spots(title, each.weak_spots, diagnosis.all_clear(reports[0], "before")),
+            )
     found = _findings(reports)
     yield from (Part(Kind.FINDINGS, f"- {each}", counted(len(found), "finding")) for each in found)
     if gate:
@@ -60,7 +68,7 @@ def _comparison(reply: ComparisonReport) -> Iterator[Part]:
             yield Part(Kind.MISTAKES, table(rows), fold, each.model)
     for index, report in enumerate(reports):
         fold = f"{'Challenger' if index else 'Champion'} {code_tag(name(report.name))}"
-        yield Part(Kind.FACTS, tables.summary(report), fold, index)
+        yield Part(Kind.FACTS, parts(tables.summary(report)), fold, index)
         yield from (Part(kind, text, fold, index) for kind, text in _scores(report))
         if report.gate:
             yield Part(Kind.SCORES, table(gates.own_table(report.gate)), fold, index)
@@ -81,7 +89,7 @@ def _lead(reply: ComparisonReport) -> Iterator[str]:
     ]
     yield _bullets(said, LEAD_FINDINGS)
     yield _worse(comparisons)
-    yield tables.summary(reply.reports[0], with_threshold=False)
+    yield parts(tables.summary(reply.reports[0], with_threshold=False))
 
 
 def _status(gate: Gate) -> str:
@@ -92,19 +100,14 @@ def _worse(comparisons: Sequence[Comparison]) -> str:
     if (worse := versus.worse_table(comparisons)).rows:
         return table(worse.capped("main changes", LEAD_ROWS))
     first = comparisons[0]
-    in_groups = f", nor is {first.decided_by.score} in any group" if first.slices else ""
+    in_groups = ", nor is the deciding one in any group" if first.slices else ""
     return f"On all rows no score is clearly worse{in_groups}."
 
 
 def _findings(reports: Sequence[Report]) -> list[str]:
-    """Each once, since models on the same rows share most of them."""
-    whose = defaultdict(list)
-    for report in reports:
-        for finding in report.findings:
-            whose[finding.message].append(cell(name(report.name)))
     return [
-        f"{', '.join(names)}: " * (len(names) < len(reports)) + sentence(message)
-        for message, names in whose.items()
+        f"{', '.join(cell(name(each)) for each in whose)}: " * bool(whose) + sentence(message)
+        for whose, message in tables.findings_of(reports)
     ]
 
 
@@ -114,13 +117,13 @@ def _bullets(lines: Sequence[str], most: int = tables.MOST_ROWS) -> str:
 
 
 def _spots(title: str, spots: Sequence[WeakSpot], otherwise: str) -> str:
-    said = _bullets([markdown.parts(diagnosis.sentence(spot)) for spot in spots])
+    said = _bullets([parts(diagnosis.sentence(spot)) for spot in spots])
     return paragraphs(f"### {title}", said or otherwise)
 
 
 def _scores(report: Report) -> Iterator[tuple[Kind, str]]:
     if report.weak_spots is not None:
-        yield Kind.SPOTS, _spots("Weak spots", report.weak_spots, diagnosis.NO_SPOT)
+        yield Kind.SPOTS, _spots("Weak spots", report.weak_spots, diagnosis.all_clear(report))
     if report.confusion_matrix:
         yield Kind.MATRIX, markdown.matrix(heat_map(report))
     yield from ((Kind.SCORES, table(each)) for each in tables.score_tables(report))

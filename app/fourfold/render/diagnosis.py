@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 
 from fourfold.render.tables import Table
-from fourfold.render.text import Cell, counted, figure, in_full, name, number
+from fourfold.render.text import Cell, Sentence, counted, figure, in_full, name, number
 from fourfold.report.diagnosis import Condition, Mistake, WeakSpot
-
-Sentence = list[Cell]
-"""In parts, since users' text needs marking up apart from the words around it."""
+from fourfold.report.reports import Report
 
 SCORES = {
     "binary.recall": ("recall", "positive"),
@@ -15,8 +13,6 @@ SCORES = {
     "overall.accuracy": ("accuracy", ""),
     "overall.subset_accuracy": ("exact matches", ""),
 }
-NO_SPOT = "No condition on one or two of the features makes the model reliably worse."
-NO_WORSE_SPOT = "No condition on one or two of the features singles out rows that got worse."
 MOST_MISTAKES = 100
 
 
@@ -55,6 +51,12 @@ def sentence(spot: WeakSpot) -> Sentence:
     chance = "p < 0.0001" if spot.p_value < 1e-4 else f"p = {spot.p_value:.2g}"
     behind = f"{spot.out_of:,} of them {kind}; " if kind else ""
     return [*_where(spot), Cell(f": {said}", aside=behind + chance)]
+
+
+def all_clear(report: Report, than: str = "elsewhere") -> str:
+    scores = "exact matches" if report.task == "multilabel" else "accuracy"
+    scores = "recall or the false positive rate" if report.binary else scores
+    return f"No condition on one or two of the features makes {scores} reliably worse than {than}."
 
 
 def mistake_table(mistakes: Sequence[Mistake], title: str = "Worst mistakes") -> Table:

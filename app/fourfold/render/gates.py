@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fourfold.render.tables import MOST_ROWS, Table
+from fourfold.render.tables import MOST_ROWS, Table, short
 from fourfold.render.text import Cell, counted, group_name, in_full, name, number
 from fourfold.report.sections import CheckResult, Gate
 from fourfold.schemas.paths import path_named
@@ -55,10 +55,10 @@ def _urgency(check: CheckResult) -> tuple[int, float]:
 
 
 def _demand(check: CheckResult) -> str:
+    path = path_named(check.score)
     if check.max_gap is not None:
         demand = f"may differ by at most {in_full(check.max_gap)}"
     elif check.max_drop is not None:
-        path = path_named(check.score)
         worse, better = "drop", "rise"
         if path and path.score.better == "lower":
             worse, better = "rise", "drop"
@@ -67,7 +67,7 @@ def _demand(check: CheckResult) -> str:
     else:
         ends = ("≥", check.min), ("≤", check.max)
         demand = " and ".join(f"{sign} {in_full(end)}" for sign, end in ends if end is not None)
-    return f"{check.score} {demand}{', by value' if check.by else ''}"
+    return f"{short(path) if path else check.score} {demand}{', by value' if check.by else ''}"
 
 
 def _why(check: CheckResult) -> str:

@@ -7,6 +7,7 @@ from math import inf, sqrt
 
 from fourfold.render.tables import MOST_ROWS, Table, estimate, holds, short
 from fourfold.render.text import Cell, counted, figure, group_name, name, number, span
+from fourfold.render.words import in_sentence
 from fourfold.report.reports import Report
 from fourfold.report.sections import Group, SliceReport
 from fourfold.schemas.paths import PATHS, ScorePath
@@ -63,7 +64,7 @@ def _left_out(others: Sequence[Group], paths: Sequence[ScorePath]) -> str:
     if not others:
         return ""
     spans = [
-        f"{short(path)} {span([min(values), max(values)])}"
+        f"{in_sentence(short(path))} {span([min(values), max(values)])}"
         for path in paths
         if (values := [v for group in others if (v := _value(group, path)) is not None])
     ]
@@ -112,7 +113,7 @@ def _against_reference(sliced: SliceReport) -> Iterator[Table]:
 def _gaps(sliced: SliceReport) -> Iterator[Table]:
     rows = [
         [
-            Cell(gap.score),
+            Cell(short(PATHS[gap.score])),
             number(gap.difference, gap.interval),
             number(gap.ratio),
             name(gap.lowest),

@@ -1,19 +1,25 @@
-"""The confusion matrix as a grid to draw. With many classes, it keeps the most confused."""
+"""The confusion matrix as a grid to draw. With many classes, it keeps the worst."""
 
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 
 from fourfold.metrics.counts import divide
-from fourfold.render.text import amount, name, width
+from fourfold.render.shades import DARK, LIGHT, Shade, shade
+from fourfold.render.tables import WORST, worst_classes
+from fourfold.render.text import amount, distinct, name, width
 from fourfold.report.reports import Report
 
 MOST_CLASSES = 20
 MOST_CONFUSED = 12
-# Blue for right and orange for wrong stay apart for colour-blind readers.
-RIGHT, WRONG = np.array([23, 92, 160]), np.array([186, 74, 12])
 OUTCOMES = {(True, True): "TP", (False, True): "FP", (True, False): "FN", (False, False): "TN"}
-OUTCOME_WORDS = {"TP": "hit", "FP": "false alarm", "FN": "miss", "TN": "rightly left alone"}
+OUTCOME_WORDS = {
+    "TP": "true positive",
+    "FP": "false positive",
+    "FN": "false negative",
+    "TN": "true negative",
+}
 
 
 @dataclass(frozen=True)
@@ -21,8 +27,8 @@ class Tile:
     count: str
     share: str
     outcome: str
-    fill: str
-    ink: str
+    light: Shade
+    dark: Shade
 
     @property
     def words(self) -> str:
@@ -34,6 +40,8 @@ class HeatMap:
     rows: str
     columns: str
     labels: list[str]
+    marks: list[str]
+    """What stands before each label: a mark, for the worst classes."""
     tiles: list[list[Tile]]
     scope: str
     """Which classes are shown, if not all."""
@@ -42,6 +50,16 @@ class HeatMap:
     @property
     def widest(self) -> int:
         return max(map(width, self.labels))
+
+    def short_labels(self, columns: int) -> list[str]:
+        return distinct(self.labels, columns)
+
+    def ems(self, columns: int, upright: bool) -> int:
+        """At most how wide it is as a table, in the size of its text."""
+        label = min(self.widest, columns)
+        digits = (max(len(row[at].count) for row in self.tiles) for at in range(len(self.tiles)))
+        across = (max(each, 2 if upright else label) * 0.72 + 0.7 for each in digits)
+        return ceil(5 + 0.66 * label + sum(across))
 
 
 def heat_map(report: Report) -> HeatMap:
@@ -54,11 +72,16 @@ def heat_map(report: Report) -> HeatMap:
     else:
         cells = np.reshape(np.asarray(matrix.array("cells")), (-1, 3))
         (row, column), count = cells[:, :2].T.astype(int), cells[:, 2]
+    worst = worst_classes(classes)
     if len(labels) > MOST_CLASSES:
-        worst = np.lexsort((-count, row == column))[: MOST_CONFUSED**2]
-        ranked = dict.fromkeys([*np.column_stack([row[worst], column[worst]]).flat, *shown])
+        # The worst classes, the pair most confused, and then what the worst are taken for.
+        order = np.lexsort((-count, row == column))
+        actual = (row if matrix.rows == "actual" else column)[order]
+        partners = [order[actual == code][:1] for code in worst]
+        cells = np.concatenate([order[:1], *partners, order[: MOST_CONFUSED**2]])
+        ranked = dict.fromkeys([*worst, *np.column_stack([row[cells], column[cells]]).flat, *shown])
         shown = np.sort(list(ranked)[:MOST_CONFUSED])
-        scope = f"The {MOST_CONFUSED} most confused of {len(labels):,} classes."
+        scope = f"The {MOST_CONFUSED} worst and most confused of {len(labels):,} classes."
     table = np.zeros((len(shown), len(shown)))
     kept = np.isin(row, shown) & np.isin(column, shown)
     table[np.searchsorted(shown, row[kept]), np.searchsorted(shown, column[kept])] = count[kept]
@@ -75,30 +98,31 @@ def heat_map(report: Report) -> HeatMap:
         outcome = ""
         if binary:
             outcome = OUTCOMES[labels[actual] == binary.label, labels[predicted] == binary.label]
-        share = np.nan_to_num(shares[down, across])
-        # The root keeps a rare mistake visible beside a full cell.
-        depth = 0.06 + 0.94 * share**0.6 if table[down, across] else 0
-        colour = np.rint(255 + depth * ((RIGHT if down == across else WRONG) - 255)).astype(int)
+        share = float(np.nan_to_num(shares[down, across])) if table[down, across] else 0
         return Tile(
             count=amount(table[down, across]),
             share=_percent(share) if table[down, across] else "",
             outcome=outcome,
-            fill="#{:02x}{:02x}{:02x}".format(*colour),
-            ink="#ffffff" if depth > 0.8 else "#16202a" if depth else "#6b7683",
+            light=shade(share, down == across, LIGHT),
+            dark=shade(share, down == across, DARK),
         )
 
     if matrix.unanswered:
         scope += (
             f" Rows with no answer ({amount(sum(matrix.unanswered))}) are misses, and in no cell."
         )
+    if matrix.partial:
+        scope += " Rows of classes outside labels are left out."
+    if worst:
+        scope += f" {WORST} marks the lowest F1."
     places = range(len(shown))
     return HeatMap(
         rows=matrix.rows.capitalize(),
         columns=matrix.columns.capitalize(),
         labels=[name(labels[code]).text for code in shown],
+        marks=[f"{WORST} " * (code in worst) for code in shown],
         tiles=[[tile(down, across) for across in places] for down in places],
-        scope=scope.strip()
-        or ("Rows of classes outside labels are left out." if matrix.partial else ""),
+        scope=scope.strip(),
         legend=f"Blue is right, orange is wrong. Shade and % are the share of {of}.",
     )
 

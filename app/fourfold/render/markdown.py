@@ -3,10 +3,11 @@
 import html
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from fourfold.render.heatmap import HeatMap
 from fourfold.render.tables import Table
-from fourfold.render.text import Cell, fit, printable, width
+from fourfold.render.text import Cell, distinct, fit, printable, width
 
 LONGEST_NAME = 80
 WIDEST_PADDING = 40
@@ -54,7 +55,8 @@ def table(table: Table) -> str:
 
 
 def matrix(grid: HeatMap) -> str:
-    labels = [Cell(label, "name") for label in grid.labels]
+    marked = zip(grid.short_labels(LONGEST_NAME), grid.marks, strict=True)
+    labels = [Cell(label, "name", mark.strip()) for label, mark in marked]
     rows = [
         [label, *(Cell(f"{tile.outcome} {tile.count}".strip(), "number") for tile in tiles)]
         for label, tiles in zip(labels, grid.tiles, strict=True)
@@ -67,9 +69,18 @@ def paragraphs(*texts: str) -> str:
     return "\n\n".join(filter(None, texts))
 
 
+def _kept_distinct(column: Sequence[Cell]) -> list[Cell]:
+    names = list(dict.fromkeys(each.text for each in column if each.kind == "name"))
+    short = dict(zip(names, distinct(names, LONGEST_NAME), strict=True))
+    return [
+        replace(each, text=short[each.text]) if each.kind == "name" else each for each in column
+    ]
+
+
 def _grid(rows: Sequence[Sequence[Cell]]) -> str:
     """Padded, so that it reads as a table in a terminal too."""
-    cells = [[cell(each).replace("|", r"\|") for each in row] for row in rows]
+    columns = map(_kept_distinct, zip(*rows, strict=True))
+    cells = [[cell(each).replace("|", r"\|") for each in row] for row in zip(*columns, strict=True)]
     widths = [
         min(max(3, *map(width, column)), WIDEST_PADDING) for column in zip(*cells, strict=True)
     ]

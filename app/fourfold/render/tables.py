@@ -1,23 +1,27 @@
 """A report's numbers as tables, which HTML and Markdown both lay out."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 from math import inf
+from statistics import median
 
 from fourfold.metrics.averages import AVERAGES
 from fourfold.metrics.ranking_scores import RANKING_SCORES, TOP_K
 from fourfold.metrics.registry import AVERAGED_SCORES, SECTIONS
 from fourfold.metrics.score import Score
-from fourfold.render.text import Cell, amount, counted, in_full, name, number, span
+from fourfold.render.text import Cell, Sentence, amount, counted, in_full, name, number, span
+from fourfold.render.words import in_words, score_words
 from fourfold.report.reports import Report
-from fourfold.report.scores import Value
+from fourfold.report.scores import ClassScores, Value
 from fourfold.report.section import Scores
-from fourfold.report.sections import Group, Source
+from fourfold.report.sections import Comparison, Group, Source
 from fourfold.schemas.paths import ScorePath
 
 MOST_ROWS = 25
+MANY_CLASSES, MOST_MARKED, WORST = 10, 5, "▼"
 HEADLINE = ("precision", "recall", "f1")
 
 
@@ -42,7 +46,7 @@ class Table:
         return replace(self, head=[*self.head[:at], *self.head[at + 1 :]], rows=rows)
 
 
-def summary(report: Report, with_threshold: bool = True) -> str:
+def summary(report: Report, with_threshold: bool = True) -> Sentence:
     classes = report.per_class or (report.ranking and report.ranking.per_class)
     facts = [report.task.capitalize()]
     if report.n is not None:
@@ -57,7 +61,26 @@ def summary(report: Report, with_threshold: bool = True) -> str:
         facts.append(f"threshold {in_full(threshold.value)} ({threshold.source})")
     if report.confidence_level:
         facts.append(f"{100 * report.confidence_level:g}% intervals")
-    return " · ".join(facts)
+    positive = [Cell(" · positive class "), name(report.binary.label)] if report.binary else []
+    return [Cell(" · ".join(facts)), *positive]
+
+
+def findings_of(parts: Sequence[Report | Comparison]) -> list[tuple[list[str], str]]:
+    """Each message once, with the models that it is about unless it is about all."""
+    whose = defaultdict(list)
+    for part in parts:
+        for finding in part.findings:
+            whose[finding.message].append(str(getattr(part, "name", "")))
+    return [(names * (len(names) < len(parts)), message) for message, names in whose.items()]
+
+
+def worst_classes(classes: Sequence[ClassScores]) -> list[int]:
+    """Among many classes, the places of the few with the lowest F1."""
+    scored = [(c.f1, -c.fn, at) for at, c in enumerate(classes) if c.f1 is not None and c.support]
+    if len(scored) <= MANY_CLASSES:
+        return []
+    usual = median(f1 for f1, *_ in scored)
+    return [at for f1, _, at in sorted(scored)[:MOST_MARKED] if f1 < usual]
 
 
 def score_tables(report: Report) -> Iterator[Table]:
@@ -73,7 +96,11 @@ def score_tables(report: Report) -> Iterator[Table]:
     for section, title in titles.items():
         scores = [s for s in SECTIONS[section] if holds(report, ScorePath(section, s))]
         rows = [
-            [Cell(score.name), estimate(report, ScorePath(section, score)), Cell(score.meaning)]
+            [
+                Cell(score_words(score.name)),
+                estimate(report, ScorePath(section, score)),
+                Cell(score.meaning.replace("`", "")),
+            ]
             for score in scores
             if not score.amount
         ]
@@ -82,7 +109,7 @@ def score_tables(report: Report) -> Iterator[Table]:
             ends = {top.k: top.accuracy for top in (ranked and ranked.top_k) or ()}
             for top in report.ranking.top_k or ():
                 value = number(top.accuracy, ends.get(top.k))
-                rows.append([Cell(f"top {top.k}"), value, Cell(TOP_K.meaning)])
+                rows.append([Cell(f"Top {top.k}"), value, Cell(TOP_K.meaning)])
         subject = name(report.binary.label) if section == "binary" and report.binary else None
         if rows:
             yield Table(title, ("Score", "Value", "What it answers"), rows, subject)
@@ -93,35 +120,39 @@ def class_tables(report: Report) -> Iterator[Table]:
         scores = [s for s in SECTIONS["per_class"] if hasattr(entries[0], s.name) and _is_shown(s)]
         intervals = report.intervals.per_class if report.intervals else None
         classes = list(zip_longest(entries, intervals or ()))
+        marked = {entries[at].label for at in worst_classes(entries)}
         if len(classes) > MOST_ROWS:
-            classes.sort(key=lambda each: (_worst_first(each[0].f1), -each[0].fn))
+            classes.sort(key=lambda e: (not e[0].support, _worst_first(e[0].f1), -e[0].fn))
         rows = [
-            [name(entry.label)]
+            [replace(name(entry.label), aside=f"{WORST} among the worst" * (entry.label in marked))]
             + [_number(score, entry, bounds) for score in scores]
             + [Cell(amount(n), "number") for n in (entry.support, entry.tp, entry.fp, entry.fn)]
             for entry, bounds in classes
         ]
-        head = ("Class", *(score.name for score in scores), "support", "tp", "fp", "fn")
+        head = ("Class", *_heads(scores), *map(score_words, ("support", "tp", "fp", "fn")))
         table = Table("Each class", head, rows).capped("classes with the lowest F1")
         if rest := [e.f1 for e, _ in classes[MOST_ROWS:] if e.f1 is not None]:
             table = replace(
-                table, note=f"{table.note} The rest have F1 {span([rest[0], rest[-1]])}."
+                table, note=f"{table.note} The rest have F1 {span([min(rest), max(rest)])}."
             )
         yield table
 
         scores = [score for score in scores if score in AVERAGED_SCORES]
         rows = [
-            [Cell(average), *(estimate(report, ScorePath(average, score)) for score in scores)]
+            [
+                Cell(average.capitalize()),
+                *(estimate(report, ScorePath(average, score)) for score in scores),
+            ]
             for average in (*AVERAGES, "samples")
             if getattr(report, average)
         ]
         note = "Macro counts all classes alike, weighted by their support; micro pools the counts."
-        yield Table("Averages", ("Average", *(score.name for score in scores)), rows, note=note)
+        yield Table("Averages", ("Average", *_heads(scores)), rows, note=note)
     if report.ranking and (ranked := report.ranking.per_class):
         if len(ranked) > MOST_ROWS:
             ranked = sorted(ranked, key=lambda entry: _worst_first(entry.roc_auc))
         rows = [[name(each.label), *(_number(s, each) for s in RANKING_SCORES)] for each in ranked]
-        head = ("Class", *(score.name for score in RANKING_SCORES))
+        head = ("Class", *_heads(RANKING_SCORES))
         yield Table("Ranking of each class", head, rows).capped("classes with the lowest ROC AUC")
     if report.task == "multiclass" and report.top_confusions:
         rows = [
@@ -145,9 +176,11 @@ def source_table(source: Source) -> Table:
 
 
 def short(path: ScorePath) -> str:
-    """A score's name, with its section where several hold it."""
-    is_shared = path.section in (*AVERAGES, "samples", "at_prevalence")
-    return f"{f'{path.section} ' * is_shared}{path.score.name}".replace("_", " ")
+    return in_words(path, brief=True)
+
+
+def _heads(scores: Sequence[Score]) -> list[str]:
+    return [score_words(score.name, brief=True) for score in scores]
 
 
 def _is_shown(score: Score) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os.path import commonprefix
@@ -20,6 +20,10 @@ class Cell:
     kind: Literal["words", "name", "number", "status"] = "words"
     """A name is text that a user typed."""
     aside: str = ""
+
+
+Sentence = list[Cell]
+"""In parts, since users' text needs marking up apart from the words around it."""
 
 
 def printable(text: str) -> str:
@@ -91,12 +95,12 @@ def distinct(texts: Sequence[str], columns: int) -> list[str]:
     alike = defaultdict(list)
     for place, text in enumerate(short):
         alike[text].append(place)
-    for places in (each for each in alike.values() if len(each) > 1):
+    for places in (each for each in alike.values() if len({texts[at] for at in each}) > 1):
         shared = len(commonprefix([texts[place] for place in places]))
         start = max(shared - columns // 3, 0)
         for place in places:
             short[place] = "…" * bool(start) + _start_of(texts[place][start:], columns - 1)
-    repeated = {text for text in short if short.count(text) > 1}
+    repeated = {text for text, times in Counter(short).items() if times > 1}
     numbered = (f"{_start_of(text, columns - 4)} #{n}" for n, text in enumerate(short, 1))
     return [new if text in repeated else text for text, new in zip(short, numbered, strict=True)]
 

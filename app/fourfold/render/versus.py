@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from fourfold.render.flat import numbers_of
 from fourfold.render.tables import Table, short
 from fourfold.render.text import Cell, counted, figure, group_name, name, number, span
+from fourfold.render.words import in_sentence
 from fourfold.report.reports import Report
 from fourfold.report.sections import Comparison, Difference, GroupDifference
 from fourfold.schemas.paths import ScorePath, path_named
@@ -20,6 +21,16 @@ def caveat(comparison: Comparison) -> str:
     return f"{joint} worse in {counted(count, 'group')}"
 
 
+def verdict_sentence(comparison: Comparison, reports: Sequence[Report]) -> str:
+    decided = comparison.decided_by
+    old, new = (figure(scores.get(decided.score)) for scores in _both(comparison, reports))
+    said = f"{short(_path(decided.score))} goes from {old} to {new}"
+    if decided.interval is None:
+        return f"{said}."
+    chance = ", so it may be chance" * (comparison.verdict == "unclear")
+    return f"{said}. The change lies within {span(decided.interval, '+')}{chance}."
+
+
 def verdict_table(comparisons: Sequence[Comparison], reports: Sequence[Report]) -> Table:
     rows, decided = [], comparisons[0].decided_by
     for each in sorted(comparisons, key=lambda each: URGENCY.index(each.verdict)):
@@ -33,7 +44,7 @@ def verdict_table(comparisons: Sequence[Comparison], reports: Sequence[Report]) 
             ]
         )
     head = ("Model", "Verdict", "Difference", "Champion", "Challenger")
-    title = f"Verdict on {short(_path(decided.score))}, against"
+    title = f"Verdict on {_in_sentence(decided.score)}, against"
     return Table(title, head, rows, name(comparisons[0].against)).capped("first challengers")
 
 
@@ -70,8 +81,8 @@ def difference_table(comparison: Comparison, reports: Sequence[Report]) -> Table
             ]
         )
     note = (
-        f"The verdict rests on the {100 * decided.level:.4g}% interval of {decided.score}: "
-        f"{span(decided.interval, '+') or 'undefined'}."
+        f"The verdict rests on the {100 * decided.level:.4g}% interval of "
+        f"{_in_sentence(decided.score)}: {span(decided.interval, '+') or 'undefined'}."
     )
     if test := comparison.mcnemar:
         note += (
@@ -86,7 +97,7 @@ def group_tables(comparison: Comparison) -> Iterator[Table]:
         "Group",
         "Verdict",
         "Rows",
-        f"Difference in {short(_path(comparison.decided_by.score))}",
+        f"Difference in {_in_sentence(comparison.decided_by.score)}",
     )
     note = "Verdicts allow for the number of groups, so they are stricter than these intervals."
     for sliced in comparison.slices or ():
@@ -101,6 +112,10 @@ def _path(score: str) -> ScorePath:
     path = path_named(score)
     assert path is not None
     return path
+
+
+def _in_sentence(score: str) -> str:
+    return in_sentence(short(_path(score)))
 
 
 def _both(comparison: Comparison, reports: Sequence[Report]) -> list[dict[str, float | None]]:

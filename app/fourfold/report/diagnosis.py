@@ -12,7 +12,7 @@ End = int | float | str | None
 class Condition(Section, nullable=("value", "from", "to")):
     """A feature has `value` (null for missing), or lies between `from` and `to`.
 
-    A range includes both ends, and a null end is open. Days are written as in `2026-03-02`.
+    A range includes both ends, and a null end is open. Dates and times are in ISO 8601.
     """
 
     feature: str

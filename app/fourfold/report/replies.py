@@ -29,6 +29,45 @@ class Glossary(TypedDict):
     scores: list[GlossaryEntry]
 
 
+ColumnKind = Literal["text", "integers", "decimals", "dates", "ids", "lists", "other"]
+
+
+@documented
+class ColumnPreview(TypedDict):
+    name: str
+    kind: ColumnKind
+    """Judged from its first rows. Free text counts as `ids`."""
+    first: list[str]
+    """Its first five cells, cut short."""
+    values: NotRequired[list[str]]
+    """Its distinct values, if there are at most 200."""
+
+
+@documented
+class Likely(TypedDict):
+    """Columns that seem meant for a field, mostly by their names. Evaluating never uses these."""
+
+    y_true: NotRequired[str]
+    y_pred: NotRequired[str]
+    y_score: NotRequired[list[str]]
+    y_confidence: NotRequired[str]
+    id: NotRequired[str]
+    outputs: list[str]
+    """Every column that seems to come from a model."""
+
+
+@documented
+class TablePreview(TypedDict):
+    """A file's columns."""
+
+    rows: int
+    columns: list[ColumnPreview]
+    sheet: NotRequired[str]
+    """The one shown: that asked for, or else the longest."""
+    sheets: NotRequired[list[str]]
+    likely: NotRequired[Likely]
+
+
 class Health(TypedDict):
     status: Literal["ok"]
     version: str

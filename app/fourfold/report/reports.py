@@ -1,7 +1,8 @@
 """The two replies: a report on one model, and a comparison of several."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
+from fourfold.errors import InputError
 from fourfold.report.diagnosis import Mistake, WeakSpot
 from fourfold.report.scores import (
     AtPrevalence,
@@ -32,6 +33,13 @@ TableName = Literal[
 ]
 
 
+class Output(NamedTuple):
+    """How a reply is wanted."""
+
+    format: Format = "json"
+    chart: str = ""
+
+
 class Reply(Section):
     gate: Gate | None = None
     """In a comparison, over every check on the challengers."""
@@ -51,17 +59,19 @@ class Reply(Section):
     def to_markdown(self) -> str:
         return self._document("markdown")
 
-    def to_svg(self) -> str:
-        """The confusion matrix as a heat map."""
-        return self._document("svg")
+    def to_svg(self, chart: str = "") -> str:
+        """The confusion matrix as a heat map, or another chart by name, such as `roc`."""
+        return self._document("svg", chart)
 
-    def render(self, format: Format) -> bytes:
-        return self.to_json() if format == "json" else self._document(format).encode()
+    def render(self, format: Format, chart: str = "") -> bytes:
+        if chart and format != "svg":
+            raise InputError("conflicting_options", "has no effect unless format is svg.", "chart")
+        return self.to_json() if format == "json" else self._document(format, chart).encode()
 
-    def _document(self, format: str) -> str:
+    def _document(self, format: str, chart: str = "") -> str:
         from fourfold.render.documents import document_of
 
-        return document_of(self, format)
+        return document_of(self, format, chart)
 
     @property
     def passed(self) -> bool | None:

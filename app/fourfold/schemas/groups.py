@@ -29,7 +29,8 @@ def _bucketing(value: object, _: Guard) -> object:
         raise InputError("invalid_value", complaint)
     for index, edge in enumerate(value):
         if type(edge) not in (int, float) or not (abs(edge) <= LARGEST and isfinite(edge)):
-            complaint = f"is {show(edge)}, but must be a finite number. Both ends are open anyway."
+            complaint = f"is {show(edge)}, but must be a finite number. Both ends are open, and "
+            complaint += 'dates are cut by "day", "week" or "month".'
             raise InputError("invalid_value", complaint, index)
     edges = list(map(float, value))
     if any(low >= high for low, high in pairwise(edges)):

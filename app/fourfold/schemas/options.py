@@ -29,6 +29,7 @@ DoubtCode = Literal[
     "summary_row",
     "scores_disagree",
     "unused_column",
+    "scores_as_truth",
 ]
 # Client generators reject an enum that mixes numbers and text.
 ZERO_OR_ONE = {"type": "integer", "minimum": 0, "maximum": 1}

@@ -23,14 +23,32 @@ class Uploaded(NamedTuple):
 Text = Annotated[str, Field(max_length=1000)]
 Names = Annotated[list[Text], Field(fail_fast=True)]
 Flag = Annotated[bool, BeforeValidator(lambda text: BOOLEANS.get(str(text).lower(), text))]
+Encoding = Annotated[
+    Text, Field(description="Such as `cp1252`, if a legacy one is guessed wrongly.")
+]
+Sheet = Annotated[Text, Field(description="For xlsx, if several sheets hold the columns.")]
 OneFile = Annotated[object, WithJsonSchema(BINARY)]
 
 
-class Form(Schema):
-    """What every form has."""
-
+class FileForm(Schema):
     file: OneFile
     """CSV or TSV (also gzipped), JSON, JSON Lines, Parquet, Arrow or xlsx."""
+
+    @classmethod
+    def repeatable(cls) -> list[str]:
+        return [name for name, f in cls.model_fields.items() if get_origin(f.annotation) is list]
+
+
+class InspectUpload(FileForm):
+    """A table's columns, first rows and likely roles, so that a person can choose among them."""
+
+    encoding: Encoding = ""
+    sheet: Sheet = ""
+
+
+class Form(FileForm):
+    """What every job's form has."""
+
     y_true: Text = ""
     """The column of true labels. The default is `y_true`."""
     y_pred: Text = ""
@@ -54,18 +72,12 @@ class Form(Schema):
     """The column that names each row in `mistakes`, and on which files are joined, as text."""
     by_position: Flag = False
     """Joins files of equal length row by row."""
-    encoding: Text = ""
-    """Such as `cp1252`. Needed only when a legacy encoding is guessed wrongly."""
-    sheet: Text = ""
-    """For xlsx. Needed only when several sheets hold the columns."""
+    encoding: Encoding = ""
+    sheet: Sheet = ""
     options: Annotated[dict[str, object], WithJsonSchema({"type": "string", "default": ""})] = (
         Field(default_factory=dict)
     )
     """A JSON object with any other option, such as `{"confidence_level": 0.95}`."""
-
-    @classmethod
-    def repeatable(cls) -> list[str]:
-        return [name for name, f in cls.model_fields.items() if get_origin(f.annotation) is list]
 
     @model_validator(mode="after")
     def _said_once(self) -> Self:

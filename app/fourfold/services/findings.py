@@ -38,6 +38,8 @@ IMPORTANCE = (
     "few_clusters",
     "undefined_score",
     "features_skipped",
+    "searched_as_text",
+    "features_constant",
     "rare_values",
     "encoding_guessed",
 )

@@ -21,8 +21,12 @@ def mistakes(model: Evidence, champion: Evidence | None = None) -> list[Mistake]
     wrong = model.is_wrong & rows.weights.counted()
     [found] = (wrong & ~champion.is_wrong if champion else wrong).nonzero()
     shown, confidence = _scores(model, found)
-    costs = None if model.model.setting.options.costs is None else model.row_costs[found]
-    top = np.lexsort([-confidence] if costs is None else [-confidence, -costs])[:most]
+    costs, keys = None, [-confidence]
+    if model.model.setting.options.costs is not None:
+        # A mistake also forgoes what the right answer would have gained.
+        costs = model.row_costs[found]
+        keys.append(model.costs_of(rows.y_true.codes)[found] - costs)
+    top = np.lexsort(keys)[:most]
 
     listed = found[top]
     sent = listed if rows.origin.kept is None else np.flatnonzero(rows.origin.kept)[listed]

@@ -1,17 +1,22 @@
 """Where a model is reliably worse than elsewhere, or a challenger worse than the champion."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 
 import numpy as np
 
 from fourfold.dataset.prepare import Prepared
-from fourfold.errors import show_some
+from fourfold.errors import show, show_some
 from fourfold.evidence.evidence import Evidence
-from fourfold.evidence.features import NamedFeature, feature_of, most_values
+from fourfold.evidence.features import FEW_VALUES, NamedFeature, feature_of, most_values
 from fourfold.metrics.counts import Codes, Mask
 from fourfold.metrics.spots import BAD, GOOD, Search, Spot, rows_where
 from fourfold.report.diagnosis import WeakSpot
+
+LIKE_A_NUMBER = re.compile(r"\W{0,2}\d[\d., ]*\W?")
+PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
 
 
 def features_of(prepared: Prepared) -> list[NamedFeature]:
@@ -19,7 +24,25 @@ def features_of(prepared: Prepared) -> list[NamedFeature]:
     return [feature_of(n, c, counts, most_values(len(columns))) for n, c in columns.items()]
 
 
+def _numbers_as_text(feature: NamedFeature) -> str | None:
+    """If most of its values are numbers written as text: one that shows why."""
+    texts = [each["value"] for each in feature.conditions if isinstance(each.get("value"), str)]
+    numbers = [text for text in texts if LIKE_A_NUMBER.fullmatch(text)]
+    if len(numbers) <= max(FEW_VALUES, 0.8 * len(texts)):
+        return None
+    return str(next(filterfalse(PLAIN_NUMBER.fullmatch, texts), texts[0]))
+
+
 def about_features(features: Sequence[NamedFeature]) -> Iterator[tuple[str, str]]:
+    for feature in features:
+        if example := _numbers_as_text(feature):
+            yield (
+                "searched_as_text",
+                f"{show(feature.name)} holds text such as {show(example)}, so it was searched "
+                "value by value. For ranges, give it plain numbers, and leave unknown ones empty.",
+            )
+    if alike := [each.name for each in features if each.level.min() == each.level.max()]:
+        yield "features_constant", f"All rows are alike in {show_some(alike)}, to the search."
     if cut := [each.name for each in features if each.unsearched]:
         most = most_values(len(features))
         yield "rare_values", f"Only the {most} commonest values of {show_some(cut)} were searched."

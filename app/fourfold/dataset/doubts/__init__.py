@@ -24,6 +24,7 @@ class Doubt(NamedTuple):
 # A cause comes before the doubts that it would set off too.
 DOUBTS = (
     Doubt("summary_row", tables.summary_row),
+    Doubt("scores_as_truth", scores.scores_as_truth),
     Doubt("missing_marker", labels.missing_marker),
     Doubt("several_labels", lists.several_labels),
     Doubt("token_sequences", lists.token_sequences),

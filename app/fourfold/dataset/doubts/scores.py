@@ -10,8 +10,8 @@ from fourfold.dataset.classes import Classes
 from fourfold.dataset.dataset import Prediction
 from fourfold.dataset.doubts.case import Case, Seen
 from fourfold.dataset.doubts.remedies import setting
-from fourfold.dataset.text import text_of
-from fourfold.errors import show
+from fourfold.dataset.text import DECIMAL, text_of
+from fourfold.errors import shorten, show
 from fourfold.labels import Label, fold
 from fourfold.metrics.counts import Codes, Floats, Mask
 from fourfold.metrics.ranking import roc_auc
@@ -20,10 +20,29 @@ from fourfold.metrics.sweep import sweep_scores
 # These patterns hold for every row or for none, so some of the rows are enough to show them.
 MOST_ROWS = 10_000
 ENOUGH_ROWS = 6
+MOST_GRADES = 100
 # Two groups of rows may be told apart perfectly by luck, but at no more than these odds.
 ODDS_OF_LUCK = 200
 BEFORE_A_CLASS = r"(^[px]|(prob|pred|score|class|conf|logit|label)[a-z]*)"
 AS_CONFIDENCE = "Send it as y_confidence, beside y_pred, in place of y_score."
+
+
+def scores_as_truth(case: Case) -> Iterator[Seen]:
+    """Classes may be called 1.5 or 2.5, but then they are few, and are predicted too."""
+    true = case.dataset.y_true.values
+    decimals = [
+        v for v in true if isinstance(v, str) and DECIMAL.match(v) and v not in case.vouched
+    ]
+    unpredicted = [text for text in decimals if text not in case.predicted_labels]
+    if len(unpredicted) < 3 or 2 * len(unpredicted) <= len(true):
+        return
+    are_chances = all(0 <= float(text.replace(",", ".")) <= 1 for text in decimals)
+    if len(decimals) > MOST_GRADES or (are_chances and len(unpredicted) == len(decimals)):
+        what = (
+            f"holds numbers such as {shorten(unpredicted[0])}, which look like scores, not classes."
+        )
+        remedy = "Are the columns swapped? The true labels go in y_true, and scores in y_score."
+        yield Seen(("y_true",), what, remedy)
 
 
 def scores_disagree(case: Case) -> Iterator[Seen]:

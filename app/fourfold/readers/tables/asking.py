@@ -29,10 +29,12 @@ def with_default_names(fields: Mapping[str, Any]) -> dict[str, Any]:
             names = [given] if isinstance(given, str) else list(map(str, given))
             _check_distinct(names, (field,))
             fields[field] = dict(zip(names, names, strict=True))
-    if isinstance(slices := fields.get("slices", {}), dict):
-        known = {fold(str(name)) for name in slices}
-        if more := {name: name for name in _grouped_by(fields) if fold(name) not in known}:
-            fields["slices"] = slices | more
+    if isinstance(slices := fields.get("slices", {}), dict) and (named := _grouped_by(fields)):
+        # They are listed under the spelling that buckets and cross use.
+        spelling = {fold(name): name for name in named}
+        listed = {spelling.get(fold(str(by)), by): column for by, column in slices.items()}
+        listed = listed if len(listed) == len(slices) else slices
+        fields["slices"] = listed | {name: name for name in spelling.values() if name not in listed}
     return {"y_true": "y_true"} | fields
 
 

@@ -73,7 +73,7 @@ class Texts:
             cells = cells.dictionary.cast(pa.large_string()).take(cells.indices)
         elif pa.types.is_floating(cells.type):
             # Ids with a gap are floats in pandas, and Arrow would write large ones as 1e+10.
-            cells = pa.array(map(_id_text, cells.to_pylist()), pa.string())
+            cells = pa.array(map(id_text, cells.to_pylist()), pa.string())
         self.parts.append(cells.cast(pa.large_string()))
 
     def finish(self) -> Column | Ids:
@@ -88,7 +88,7 @@ class Texts:
         return Numbers(parse_numbers(cells, self.column, self.decimal_comma_likely).to_numpy())
 
 
-def _id_text(value: Any) -> str | None:
+def id_text(value: Any) -> str | None:
     if is_missing(value):
         return None
     value = plain_value(value)
@@ -113,7 +113,7 @@ def decode_values(values: list[Any], asked: Asked, guard: Guard) -> Found:
         return decode_described(lambda: as_cells(values, guard), asked, guard)
     first = next(filterfalse(is_missing, values), None)
     if asked.kind == "ids":
-        return _decode_texts(list(map(_id_text, values)), asked, guard, not isinstance(first, str))
+        return _decode_texts(list(map(id_text, values)), asked, guard, not isinstance(first, str))
     if isinstance(first, str) and (asked.is_number or asked.kind == "tags"):
         texts = [None if is_missing(value) else value for value in values]
         if all(isinstance(text, str | None) for text in texts):

@@ -14,6 +14,7 @@ from fourfold.guard import Guard
 from fourfold.readers.tables.nested import Route, reach, routes_of
 from fourfold.readers.tables.source import (
     AT_ONCE,
+    EVERY_COLUMN,
     IN_ALL,
     Asked,
     Source,
@@ -48,23 +49,26 @@ class Selection:
             for at, (name, position, steps) in self.routes.items()
         }
         # Pictures and embeddings that a pattern found are never read.
-        self.blank = []
+        self.blank: dict[int, Any] = {}
         for column, places in self.positions.items():
             for at in places:
-                if column.may_be_skipped and not is_searchable(self.fields[at]):
-                    self.blank.append(at)
-                    del self.routes[at]
+                is_previewed = column.path == EVERY_COLUMN.path
+                if is_previewed and self.fields[at].type.num_fields:
+                    self.blank[at] = pa.list_(pa.null())
+                elif (column.may_be_skipped or is_previewed) and not is_searchable(self.fields[at]):
+                    self.blank[at] = pa.null()
                 else:
                     check_type(column, self.fields[at])
+        self.routes = {at: route for at, route in self.routes.items() if at not in self.blank}
         self.used = sorted({route.position for route in self.routes.values()})
 
-    def cells(self, columns: Sequence[Any]) -> dict[int, Any]:
+    def cells(self, columns: Sequence[Any], rows: int) -> dict[int, Any]:
         """`columns` are those at the `used` positions."""
         for column in columns:
             if getattr(column.type, "storage_type", column.type).num_fields:
                 check_nested(column, self.guard)
         own = dict(zip(self.used, columns, strict=True))
-        return {at: pa.nulls(len(columns[0])) for at in self.blank} | {
+        return {at: pa.nulls(rows, kind) for at, kind in self.blank.items()} | {
             at: plain(reach(own[route.position], route.steps), self.fields[at], self.guard)
             for at, route in self.routes.items()
         }
@@ -130,7 +134,8 @@ def read_parquet(
     def batches() -> Iterator[dict[int, Any]]:
         for run in runs:
             for batch in file.reader.iter_batches(step, run, leaves, use_threads=False):
-                yield chosen.cells(batch.columns + [pa.repeat(v, len(batch)) for v in added])
+                constants = [pa.repeat(value, len(batch)) for value in added]
+                yield chosen.cells(batch.columns + constants, len(batch))
 
     return Source(positions, batches(), schema.names)
 
@@ -170,7 +175,8 @@ def read_arrow(content: bytes, asked: Sequence[Asked], guard: Guard) -> Source:
         for batch in map(reader.get_batch, range(reader.num_record_batches)) if is_file else reader:
             batch.validate()
             for start in range(0, len(batch), BATCH_ROWS):
-                yield chosen.cells(batch.slice(start, BATCH_ROWS).columns)
+                part = batch.slice(start, BATCH_ROWS)
+                yield chosen.cells(part.columns if chosen.used else [], len(part))
 
     return Source(chosen.positions, batches(), schema.names)
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, product
 from typing import Any
 
 import pyarrow as pa
@@ -14,10 +14,12 @@ from fourfold.readers.tables.dialect import Dialect
 from fourfold.readers.tables.foreign import FORMATS
 from fourfold.readers.tables.header import locate_in
 from fourfold.readers.tables.source import (
+    EVERY_COLUMN,
     MOST_TITLE_ROWS,
     Asked,
     Source,
     best_header,
+    likely_header,
     unreadable,
 )
 from fourfold.settings import MIB
@@ -146,6 +148,20 @@ def _find_header(text: bytes, asked: Sequence[Asked]) -> tuple[int, Dialect, lis
     """Any line may be the header, under any separator: the columns asked for tell which."""
     head = text[:BLOCK_BYTES]
     lines = islice(re.finditer(rb"[^\n]+", head), MOST_TITLE_ROWS + 1)
-    candidates = [(line.start(), each) for line in lines for each in DIALECTS] or [(0, DIALECTS[0])]
-    start, dialect = candidates[best_header(asked, (d.cells(head, at) for at, d in candidates))]
+    starts = [line.start() for line in lines] or [0]
+    if EVERY_COLUMN in asked:
+        start, dialect = _likely_header(head, starts)
+    else:
+        candidates = list(product(starts, DIALECTS))
+        start, dialect = candidates[best_header(asked, (d.cells(head, at) for at, d in candidates))]
     return start, dialect, dialect.cells(head, start)
+
+
+def _likely_header(head: bytes, starts: list[int]) -> tuple[int, Dialect]:
+    """The earliest under any separator, and of those the widest."""
+    found = []
+    for dialect in DIALECTS:
+        rows = [dialect.cells(head, start) for start in starts]
+        if (index := likely_header(rows)) is not None:
+            found.append((starts[index], dialect))
+    return min(found, key=lambda f: (f[0], -len(f[1].cells(head, f[0]))), default=(0, DIALECTS[0]))

@@ -1,5 +1,6 @@
 """Reading the tables of a request in turn, and asking each for the columns it may hold."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PureWindowsPath
@@ -124,15 +125,25 @@ class Gatherer:
         return read
 
 
-def skipped_features(reads: Sequence[Read]) -> dict[str, str]:
+def skipped_features(reads: Sequence[Read], differing: Sequence[str]) -> dict[str, str]:
     """The finding on the columns that a pattern of features passed over."""
+    asked = [each for read in reads for each in read.columns]
     skipped = {name: holds for read in reads for name, holds in read.skipped.items()}
-    if not skipped:
+    if not (skipped or any(each.may_be_skipped for each in asked)):
         return {}
+    skipped |= dict.fromkeys(differing, "differs between the models")
+    searched = {fold(a.name) for a in asked if a.kind == "features" and a.name not in differing}
+    for read in reads:
+        names = Counter(map(fold, set(read.header)))
+        skipped |= {name: "named like another" for name in read.header if names[fold(name)] > 1}
+    for each in asked:
+        if each.path[0] in ("slices", "costs") and fold(each.name) not in searched:
+            skipped[each.name] = f"used in {each.path[0]}; name it in features to search it too"
     listed = ", ".join(f"{show(name)} ({holds})" for name, holds in skipped.items())
-    if not any(asked.kind == "features" for read in reads for asked in read.columns):
+    if not searched:
         raise InputError("unusable_feature", f"finds no column to search: {listed}.", "features")
-    return {"features_skipped": f"These columns were not searched for weak spots: {listed}."}
+    said = f"These columns were not searched for weak spots: {listed}."
+    return {"features_skipped": said} if skipped else {}
 
 
 def _is_utf8(table: File) -> bool:

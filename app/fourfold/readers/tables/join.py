@@ -15,9 +15,12 @@ from fourfold.errors import InputError, Path, field_name, show
 from fourfold.guard import Guard
 from fourfold.labels import ONE_KIND
 from fourfold.metrics.counts import Codes, Mask
+from fourfold.readers.tables.asking import ID
+from fourfold.readers.tables.collect import Ids
 from fourfold.readers.tables.parts import LACKING, Part
 from fourfold.readers.tables.sizes import check_joined
 from fourfold.readers.tables.source import Place
+from fourfold.readers.tables.table import Read
 
 
 def by_position(parts: Sequence[Part]) -> None:
@@ -46,9 +49,15 @@ def by_id(parts: Sequence[Part], guard: Guard) -> list[Part]:
     return joined
 
 
-def row_ids(texts: Any, may_be_numbers: bool) -> RowIds:
+def row_ids(parts: Sequence[Part], reads: Sequence[Read]) -> RowIds:
     """As integers if all are written as such, so that they match the user's own column."""
-    if may_be_numbers:
+    texts, *others = [part.ids for part in parts if part.ids is not None] or [None]
+    if texts is None or texts.null_count:
+        raise InputError("invalid_id", "must name a column that gives every row an id.", "id")
+    if not all(map(texts.equals, others)):
+        raise InputError("invalid_id", "differs between the tables. Leave out by_position.", "id")
+    keys = (column for read in reads for asked, column in read.columns.items() if asked.path == ID)
+    if any(isinstance(column, Ids) and column.may_be_numbers for column in keys):
         with suppress(pa.ArrowInvalid):
             numbers = texts.cast(pa.int64())
             texts = numbers if numbers.cast(texts.type).equals(texts) else texts

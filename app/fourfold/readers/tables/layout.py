@@ -22,7 +22,6 @@ from fourfold.readers.tables.asking import (
     is_output,
     with_default_names,
 )
-from fourfold.readers.tables.collect import Ids
 from fourfold.readers.tables.gather import Gathered, Gatherer, file_name, skipped_features
 from fourfold.readers.tables.parts import Part
 from fourfold.readers.tables.source import Asked
@@ -87,25 +86,32 @@ class Tables(Schema):
         holds_lists = any(asked.kind == "tags" for each in tables for asked in each.read.columns)
         self.refuse_unless(holds_lists, "a multilabel column of lists", "separator")
         parts, model_names = self._parts(tables, request, guard)
-        if self.id:
-            parts = join.by_id(parts, guard)
-        elif self.by_position:
+        if self.by_position:
             join.by_position(parts)
+        elif self.id:
+            parts = join.by_id(parts, guard)
 
         decoded = Decoded()
         places: dict[Path, TableColumn] = {}
+        differing = []
         for path in dict.fromkeys(path for part in parts for path in part.columns):
             holders = [part for part in parts if path in part.columns]
-            decoded.columns[path], place = join.agreed(path, holders)
-            places[path] = TableColumn(holders[0].names[path], place)
+            try:
+                decoded.columns[path], place = join.agreed(path, holders)
+            except InputError:
+                if path[0] != "features" or path[1] in (request.features or ()):
+                    raise
+                differing.append(str(path[1]))
+            else:
+                places[path] = TableColumn(holders[0].names[path], place)
         if clusters := decoded.labels(*CLUSTER):
             decoded.columns[CLUSTER] = Numbers(np.where(clusters.missing(), np.nan, clusters.codes))
         if self.id and request.options.mistakes:
-            keys = next(c for a, c in tables[0].read.columns.items() if a.path == ID)
-            decoded.ids = join.row_ids(parts[0].ids, isinstance(keys, Ids) and keys.may_be_numbers)
+            decoded.ids = join.row_ids(parts, [table.read for table in tables])
         if model_names:
             decoded.models = models.predictions(model_names, request.options)
-        decoded.origin = self._origin(tables, places)
+        skipped = skipped_features([table.read for table in tables], differing)
+        decoded.origin = self._origin(tables, places).noting(skipped)
         decoded.source = self._source(tables, places, request)
         return decoded
 
@@ -121,7 +127,7 @@ class Tables(Schema):
 
         self.refuse_unless(finds_models and count == 1, "a comparison from one long table", "model")
         self.refuse_unless(self.joins, "tables to join", "by_position")
-        if self.id and self.by_position:
+        if self.id and self.by_position and not request.options.mistakes:
             complaint = "cannot be combined with id. Leave it out, to join on id."
             raise InputError("conflicting_options", complaint, "by_position")
         if self.joins and not (self.id or self.by_position):
@@ -150,7 +156,7 @@ class Tables(Schema):
         asked = asked_columns(named, request, self.separator, not has_models_in_columns)
         if self.model:
             asked.append(Asked(MODEL, self.model, "groups"))
-        keys = [Asked(ID, self.id, "ids")] if self.id else []
+        keys = [Asked(ID, self.id, "ids", optional=self.by_position)] if self.id else []
         gatherer = Gatherer(
             guard, {"encoding": self.encoding, "sheet": self.sheet}, self.has_several
         )
@@ -191,7 +197,7 @@ class Tables(Schema):
             columns=places,
             unused=frozenset(fold(name) for read in reads for name in read.header) - used,
             positive_label=self.positive_label,
-            findings=findings | skipped_features(reads),
+            findings=findings,
         )
 
     def _source(

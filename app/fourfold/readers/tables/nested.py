@@ -9,10 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fourfold.labels import fold
-from fourfold.readers.tables.source import Asked, matcher
+from fourfold.readers.tables.source import EVERY_COLUMN, Asked, matcher
 
 SEQUENCES = (list, tuple, np.ndarray)
 MOST_DIGITS = 9
+FIRST_CELLS, MOST_FIELDS = 100, 200
 
 
 class Route(NamedTuple):
@@ -38,6 +39,8 @@ def routes_of(
     """The table's own columns, and then those inside them that a dotted name finds."""
     routes = [Route(name, position) for position, name in enumerate(header)]
     own, inner = set(map(fold, header)), {}
+    for route in routes if EVERY_COLUMN in asked else ():
+        inner.update(dict.fromkeys(_fields(route, cells_at(route.position))))
     for column in asked:
         if "." not in column.name or fold(column.name) in own:
             continue
@@ -71,6 +74,14 @@ def _search(column: Asked, route: Route, cells: Any) -> Iterator[Route]:
             yield inner
         elif leads_into(rest, key):
             yield from _search(column, inner, reach(cells, [key]))
+
+
+def _fields(route: Route, cells: Any) -> Iterator[Route]:
+    """Every field of the objects in a column, and of theirs."""
+    cells = cells[:FIRST_CELLS]
+    for key in _keys(cells, "*")[:MOST_FIELDS] if len(route.steps) < 2 else ():
+        yield (inner := Route(f"{route.name}.{key}", route.position, (*route.steps, key)))
+        yield from _fields(inner, reach(cells, [key]))
 
 
 def _keys(cells: Any, wanted: str) -> list[str]:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import translate
+from statistics import median
 from typing import Any
 
 from fourfold.errors import InputError, Path, field_name, show, show_some
@@ -52,6 +53,11 @@ class Asked:
         return self.kind in ("scores", "amounts")
 
 
+EVERY_COLUMN = Asked(("columns",), "*", "groups", optional=True, several=True)
+"""What a preview asks for."""
+MOST_PREVIEWED = 2000
+
+
 @dataclass(frozen=True)
 class Source:
     """The asked columns of a file, in batches of rows."""
@@ -65,6 +71,7 @@ class Source:
     """Whether every cell is text, whose meaning is still to be read."""
     decimal_comma_likely: bool = False
     sheet: str = ""
+    sheets: Sequence[str] = ()
 
 
 @dataclass
@@ -110,6 +117,8 @@ def locate(asked: Sequence[Asked], header: Sequence[str]) -> dict[Asked, list[in
                 f"There is no column {show(column.name)} for {field_name(column.path)}. The "
                 f"columns found: {show_some(names, 20) or 'none'}."
             )
+            if column.name == "*":
+                message = f"No column is left for {column.path[0]}: each has another use."
             if column.path in (("y_true",), ("y_pred",)):
                 message += " Name the right ones with y_true, and y_pred or y_score."
             raise InputError("column_not_found", message, *column.path)
@@ -119,6 +128,9 @@ def locate(asked: Sequence[Asked], header: Sequence[str]) -> dict[Asked, list[in
         if sum(each.path[0] == field for each in columns) > MOST_SLICES:
             complaint = f"come to more than {MOST_SLICES} columns. Name fewer."
             raise InputError("too_many_groups", complaint, field)
+    if EVERY_COLUMN in asked and len(columns) > MOST_PREVIEWED:
+        complaint = f"has more than {MOST_PREVIEWED:,} columns to show. Use the API or the command."
+        raise InputError("too_many_values", complaint, "file")
     # Several columns of tags are indicators, each with one plain value per row.
     wide = {path for path, names in names_by_path(columns).items() if len(names) > 1}
     columns = [
@@ -130,6 +142,17 @@ def locate(asked: Sequence[Asked], header: Sequence[str]) -> dict[Asked, list[in
 def _spelt_out(pattern: Asked, name: str) -> Asked:
     path = (pattern.path[0], name) if pattern.path[0] in SETS_OF_COLUMNS else pattern.path
     return replace(pattern, path=path, name=name, is_matched=True)
+
+
+def likely_header(rows: Sequence[Sequence[str]]) -> int | None:
+    """With no names to look for: the first row that is mostly filled and as wide as the next."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    usual = median(filled or [0])
+    for index, (row, below) in enumerate(zip(rows, [*rows[1:], *rows[-1:]], strict=True)):
+        # R's row names have no cell in the header.
+        if filled[index] >= 2 and filled[index] > usual / 2 and len(below) - len(row) in (0, 1):
+            return index
+    return None
 
 
 def best_header(asked: Sequence[Asked], rows: Iterable[Sequence[str]]) -> int:

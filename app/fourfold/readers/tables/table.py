@@ -77,7 +77,7 @@ class File:
     def stream(self) -> BinaryIO:
         return self.content.open("rb") if isinstance(self.content, Path) else BytesIO(self.content)
 
-    def _open(self, guard: Guard) -> Opened:
+    def opened(self, guard: Guard) -> Opened:
         with self.stream() as file:
             return open_content(file, self.encoding, self.sheet, guard)
 
@@ -85,8 +85,8 @@ class File:
         """The fields given, and if the file is a saved request body, its own too."""
         if self.is_folder:
             return fields
-        with _damage_refused():
-            self._opened = self._open(guard)
+        with damage_refused():
+            self._opened = self.opened(guard)
         saved = saved_request(self._opened.document)
         self._is_applied = True
         return saved.merged(fields) if saved else fields
@@ -95,7 +95,7 @@ class File:
         """The columns, and the name of the encoding if that had to be guessed."""
         if isinstance(self.content, Path) and self.is_folder:
             return read_folder(self.content, asked, guard), ""
-        opened = self._opened or self._open(guard)
+        opened = self._opened or self.opened(guard)
         self._opened = None
         saved = None if self._is_applied else saved_request(opened.document)
         if saved and not is_one_record(saved.columns, asked):
@@ -103,7 +103,7 @@ class File:
         return open_source(opened, self.sheet, asked, guard), opened.guessed
 
     def read(self, asked: Sequence[Asked], guard: Guard) -> Read:
-        with _damage_refused():
+        with damage_refused():
             source, guessed = self._source(asked, guard)
             names = names_by_path(source.positions)
             places = {path: TableColumn(each, source.place) for path, each in names.items()}
@@ -158,7 +158,7 @@ def open_table(given: object, encoding: str, sheet: str) -> File | Frame:
 
 
 @contextmanager
-def _damage_refused() -> Iterator[None]:
+def damage_refused() -> Iterator[None]:
     try:
         yield
     except DAMAGE:

@@ -13,10 +13,12 @@ from fourfold.errors import InputError, show, show_some
 from fourfold.guard import Guard
 from fourfold.readers.tables.header import locate_in
 from fourfold.readers.tables.source import (
+    EVERY_COLUMN,
     MOST_TITLE_ROWS,
     Asked,
     Source,
     best_header,
+    likely_header,
     unreadable,
 )
 from fourfold.readers.tables.xlsx_archive import NO_VALUE, checked_archive
@@ -47,12 +49,14 @@ def _read_sheet(book: fastexcel.ExcelReader, asked: Sequence[Asked], names: list
     def load(name: str, kind: Any) -> Any:
         return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=kind).to_arrow()
 
-    found, misses = {}, []
+    found, misses, is_preview = {}, [], EVERY_COLUMN in asked
     for name in names:
         cells = load(name, "string")
         top = [column.fill_null("").to_pylist() for column in cells[: 2 * MOST_TITLE_ROWS].columns]
         rows = list(zip(*top, strict=True)) or [()]
         header = best_header(asked, rows[: MOST_TITLE_ROWS + 1])
+        if is_preview:
+            header = likely_header(rows[: MOST_TITLE_ROWS + 1]) or 0
         try:
             positions = locate_in(asked, rows[header], rows[:header], rows[header + 1 :])
             found[name] = cells, header + 1, positions, rows[header]
@@ -63,11 +67,15 @@ def _read_sheet(book: fastexcel.ExcelReader, asked: Sequence[Asked], names: list
             misses.append((cells.num_rows * cells.num_columns, placed))
     if not found:
         raise max(misses, key=lambda each: each[0])[1]
+    if is_preview:
+        found = dict([max(found.items(), key=lambda each: each[1][0].num_rows)])
     if len(found) > 1:
         complaint = f"is required, because the sheets {show_some(found)} all hold these columns."
         raise InputError("missing_field", complaint, "sheet")
 
     [(name, (cells, first, positions, titles))] = found.items()
+    if not positions:
+        raise unreadable(f"The sheet {show(name)} is empty.")
     filled = (
         pc.utf8_length(pc.utf8_trim_whitespace(c)).fill_null(0) for c in cells[first:].columns
     )
@@ -80,7 +88,7 @@ def _read_sheet(book: fastexcel.ExcelReader, asked: Sequence[Asked], names: list
             batch[place] = _exact(numbers.column(place), batch[place])
     # What a failed look-up leaves is a marker of a missing value, as it is in CSV.
     batch = {p: pc.replace_substring(c, f"{NO_VALUE}#N/A", "#N/A") for p, c in batch.items()}
-    for column, (place, *_) in positions.items():
+    for column, (place, *_) in () if is_preview else positions.items():
         row = pc.index(
             pc.starts_with(batch[place], NO_VALUE), True, start=first, end=len(cells)
         ).as_py()
@@ -96,6 +104,7 @@ def _read_sheet(book: fastexcel.ExcelReader, asked: Sequence[Asked], names: list
         lambda row: f"on line {kept[row] + 1} of the sheet {show(name)}",
         is_text=True,
         sheet=name,
+        sheets=book.sheet_names[:MOST_SHEETS],
     )
 
 

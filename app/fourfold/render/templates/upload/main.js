@@ -1,0 +1,198 @@
+// What happens when: one request runs at a time, and any change withdraws the report.
+const PAUSE_IN_TYPING = 300;
+let running = null, reading = Promise.resolve(), shownRequest = null, needsEncoding = false, typing;
+
+function showWork(words, share) {
+  const bar = form.querySelector("progress");
+  byId("status").textContent = words;
+  byId("cancel").hidden = bar.hidden = !running;
+  if (share < 1) bar.value = share;
+  else bar.removeAttribute("value");
+}
+
+function stop(words = "") {
+  running?.controller.abort();
+  running = null;
+  showWork(words);
+}
+
+// Runs a task that may call the service. Its later steps are skipped once something else has begun.
+async function work(words, task, isReading = false) {
+  stop();
+  hideProblem();
+  const own = (running = { controller: new AbortController(), isReading }), { signal } = own.controller;
+  const checked = async (promise) => {
+    const result = await promise;
+    signal.throwIfAborted();
+    return result;
+  };
+  const send = (path, body) => checked(post(path, body, signal, (share) => showWork(share < 1 ? "Uploading…" : words, share)));
+  showWork(words);
+  try {
+    await task(send, checked);
+  } catch (problem) {
+    if (signal.aborted) return;
+    needsEncoding ||= problem.field === "encoding";
+    arrange();
+    showProblem(problem instanceof Problem ? problem : new Problem(String(problem)));
+  }
+  if (running === own) stop();
+}
+
+function withdrawReport() {
+  const isOutdated = shownRequest !== null || (running && !running.isReading);
+  shownRequest = null;
+  byId("report").replaceChildren();
+  byId("report").hidden = byId("saving").hidden = true;
+  document.title = "fourfold";
+  hideProblem();
+  if (isOutdated) stop("Something has changed. Evaluate again.");
+}
+
+function inspect(onlyTruth = false) {
+  const described = async (file, fields, send, checked) => {
+    const body = new FormData();
+    body.append("file", file);
+    for (const id of fields) body.append(id, chosen(id));
+    return JSON.parse(await checked((await send("/v1/inspect", body)).text()));
+  };
+  if (!onlyTruth) tables.main = null;
+  tables.truth = null;
+  arrange();
+  if (way() === "counts" || !mainFile()) return stop();
+  return (reading = work("Reading…", async (...tools) => {
+    const main = tables.main ?? (await described(mainFile(), ["sheet", "encoding"], ...tools));
+    tables.truth = fileOf("truth_file") ? await described(fileOf("truth_file"), [], ...tools) : null;
+    tables.main = main;
+    byId("sheet").replaceChildren(...(main.sheets ?? []).map((name) => new Option(name, name, false, name === main.sheet)));
+    offerColumns(onlyTruth);
+    arrange();
+  }, true));
+}
+
+// What was said of the last file may be wrong for this one.
+function startAfresh() {
+  clearTimeout(typing);
+  typing = null;
+  for (const control of byId("table").querySelectorAll("select")) control.selectedIndex = 0;
+  for (const control of byId("table").querySelectorAll("input")) Object.assign(control, control.type === "checkbox" ? { checked: false } : { value: "" });
+  const { accept, label_map, ignore_labels, labels, ...others } = typedOptions();
+  if (accept || label_map || ignore_labels || labels) byId("options").value = Object.keys(others).length ? JSON.stringify(others) : "";
+  byId("sheet").replaceChildren();
+  byId("encoding").value = "";
+  needsEncoding = false;
+  withdrawReport();
+  return inspect();
+}
+
+async function evaluate() {
+  if (typing) startAfresh();
+  else if (way() !== "counts" && !tables.main && !running) inspect();
+  await reading;
+  if (way() !== "counts" && mainFile() && !tables.main) return;
+  withdrawReport();
+  await work("Evaluating…", async (send, checked) => {
+    const sent = request(), html = await checked((await send(`${sent.path}?format=html`, sent.body)).text());
+    byId("report").replaceChildren(...new DOMParser().parseFromString(html, "text/html").querySelector("main").childNodes);
+    const charts = new Map([...byId("report").querySelectorAll("[data-chart]")].map(({ dataset }) => [dataset.chart, dataset.title]));
+    byId("chart").replaceChildren(...[...charts].map(([key, title]) => new Option(title, key)));
+    byId("drawing").hidden = !charts.size;
+    byId("report").hidden = byId("saving").hidden = false;
+    shownRequest = { ...sent, html, name: `${sent.name}-${sent.compares ? "comparison" : "report"}` };
+    document.title = shownRequest.name;
+    byId("report").focus({ preventScroll: true });
+    byId("saving").scrollIntoView();
+  });
+}
+
+function mend(remedy) {
+  remedy();
+  arrange();
+  evaluate();
+}
+
+function download(format) {
+  const { path, body, html, name } = shownRequest, chart = format === "svg" ? valueOf("chart") : "";
+  work("Preparing the download…", async (send) => {
+    const content = format === "html" ? new Blob([html], { type: "text/html" }) : await send(`${path}?format=${format}&chart=${chart}`, body);
+    const link = element("a", { href: URL.createObjectURL(content), download: `${name}${chart && `-${chart}`}.${format.replace("markdown", "md")}` });
+    link.click();
+    setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+  });
+}
+
+function pick(files) {
+  form.elements.way.value = "file";
+  byId("file").files = files;
+  return startAfresh();
+}
+
+async function tryExample(name) {
+  const transfer = new DataTransfer();
+  transfer.items.add(generated(name));
+  await pick(transfer.files);
+  if (tables.main && fileOf("file") === transfer.files[0]) mend(EXAMPLES[name]);
+}
+
+function tickShown(list, isOn) {
+  for (const box of boxesOf(list.id)) if (!isOn || !box.parentElement.hidden) box.checked = isOn;
+  withdrawReport();
+  arrange();
+}
+
+form.oninput = ({ target }) => {
+  const { id, value } = target;
+  if (id === "chart") return;
+  if (target.type === "search") {
+    const wanted = value.toLowerCase().replace(/\*$/, "");
+    for (const box of boxesOf(target.closest("fieldset").id)) box.parentElement.hidden = !box.value.toLowerCase().includes(wanted);
+    return;
+  }
+  withdrawReport();
+  if (id === "pasted") {
+    byId("header").checked = seemsToHaveHeader(value);
+    clearTimeout(typing);
+    typing = setTimeout(startAfresh, PAUSE_IN_TYPING);
+  }
+  if (id === "y_true") offerClasses();
+  // A row is flagged by its predicted label or by a rule, and never by both.
+  if (id === "rule" && value) byId("y_pred").value = "";
+  if (id === "y_pred" && value) byId("rule").value = "";
+  arrange();
+};
+
+form.onchange = ({ target }) => {
+  if (["file", "header"].includes(target.id) || target.name === "way") startAfresh();
+  if (["sheet", "encoding"].includes(target.id) || (target.id === "key" && !tables.main)) inspect();
+  if (target.id === "truth_file") inspect(true);
+};
+
+form.onclick = ({ target }) => {
+  const { example, format, ticks, removes } = target.dataset;
+  if (example) tryExample(example);
+  if (format) download(format);
+  if (ticks) tickShown(target.closest("fieldset"), ticks === "all");
+  if (removes) {
+    byId(removes).value = "";
+    for (const kind of ["input", "change"]) byId(removes).dispatchEvent(new Event(kind, { bubbles: true }));
+  }
+  if (target.id === "cancel") stop("Cancelled.");
+  if (target.id === "print") print();
+};
+
+form.onsubmit = (event) => {
+  event.preventDefault();
+  evaluate();
+};
+
+document.ondragover = (event) => {
+  if (event.dataTransfer.types.includes("Files")) event.preventDefault();
+};
+document.ondrop = (event) => {
+  if (event.target.type === "file" || !event.dataTransfer.files.length) return;
+  event.preventDefault();
+  pick(event.dataTransfer.files);
+};
+
+// A browser may bring back what was filled in before a reload.
+startAfresh();

@@ -1,0 +1,118 @@
+// From the controls to a request.
+const applies = (id) => !byId(id).closest("[hidden]");
+const chosen = (id) => (applies(id) ? valueOf(id) : "");
+
+function numberIn(id) {
+  if (valueOf(id) === "") throw new Problem(`${id} needs a number.`, id);
+  return Number(valueOf(id));
+}
+
+function otherOptions() {
+  try {
+    const options = JSON.parse(valueOf("options").trim() || "{}");
+    if (options?.constructor === Object) return options;
+  } catch {
+    // Refused below, as any other value is.
+  }
+  throw new Problem('options must be names with values, in braces, such as {"beta": 2} or {"threshold": 0.3}.', "options");
+}
+
+// An option may be set by a control or typed, but one must not silently undo the other.
+function withOtherOptions(options, defaults) {
+  const typed = otherOptions(), set = Object.entries(options).filter(([, value]) => value !== "" && value !== undefined);
+  const twice = set.find(([name]) => name in typed);
+  if (twice) throw new Problem(`options sets "${twice[0]}", which a control above sets too. Keep one of them.`, "options");
+  return { confidence_level: isTicked("confidence_level") ? 0.95 : null, ...defaults, ...Object.fromEntries(set), ...typed };
+}
+
+function threshold() {
+  return {
+    at: () => numberIn("threshold"),
+    budget: () => ({ maximize: "recall", subject_to: { alerts: { max: numberIn("budget") } } }),
+    f1: () => ({ maximize: "f1" }),
+  }[chosen("rule")]?.();
+}
+
+function buckets() {
+  const rule = ({ kind, values }) =>
+    kind === "dates" ? valueOf("period") : ["integers", "decimals"].includes(kind) && !(values?.length <= MOST_GROUPS) && 5;
+  const rules = ticked("slices").map((name) => [name, rule(columnNamed(name))]).filter(([, each]) => each);
+  return rules.length ? Object.fromEntries(rules) : undefined;
+}
+
+// Two columns of one file. A model is its scores if both have them, and else its labels.
+function twoModels(cut) {
+  const name = valueOf("challenger"), scores = ticked("y_score"), labels = valueOf("y_pred");
+  const isScored = outputNamed(name).kind === "decimals";
+  if (fileOf("challenger_file")) throw new Problem("challenger cannot go with challenger_file. Keep one of them.", "challenger");
+  if ([labels, ...scores].includes(name)) throw new Problem("challenger is the first model's too. Choose another.", "challenger");
+  const first = { name: labels || scores[0], y_pred: labels || undefined, y_confidence: valueOf("y_confidence") || undefined };
+  if (scores.length) Object.assign(first, { y_score: scores, threshold: cut });
+  return [first, isScored ? { name, y_score: name, threshold: cut } : { name, y_pred: name }];
+}
+
+function checkColumns() {
+  const scores = ticked("y_score"), truth = columnNamed(valueOf("y_true"));
+  if (!truth) throw new Problem("y_true is not chosen yet. Which column holds the truth?", "y_true");
+  if (!valueOf("y_pred") && !scores.length) throw new Problem("y_pred is not chosen yet. Choose it, or y_score.", "y_pred");
+  // The service would take that column for the predictions, though the page shows none.
+  const isImplied = tables.main.columns.some(({ name }) => name.toLowerCase() === "y_pred" && !scores.includes(name));
+  return !valueOf("y_pred") && isImplied && !valueOf("challenger");
+}
+
+function tableRequest() {
+  const hasUnchosenLabels = checkColumns(), scores = ticked("y_score"), separator = valueOf("separator");
+  const compares = Boolean(valueOf("challenger") || fileOf("challenger_file"));
+  if (compares && separator) throw new Problem("separator must be One to compare models.", "separator");
+  let cut = threshold();
+  if (compares && typeof cut === "object") {
+    throw new Problem("rule would fit each model to these rows. To compare them, flag from a threshold.", "rule");
+  }
+  if (hasUnchosenLabels && cut === undefined && !("threshold" in otherOptions())) {
+    cut = applies("rule") ? { probability: 0.5, percent: 50, logit: 0 }[valueOf("score_kind")] : undefined;
+    if (cut === undefined) throw new Problem('y_pred must be chosen, since a column is called "y_pred".', "y_pred");
+  }
+  const models = valueOf("challenger") ? twoModels(cut) : undefined;
+
+  const body = new FormData(), add = (name, value) => value && body.append(name, value);
+  for (const file of [mainFile(), fileOf("challenger_file")]) add("file", file);
+  add("truth_file", fileOf("truth_file"));
+  const fields = ["y_true", "positive_label", "count", "sample_weight", "cluster", "id", "sheet", "encoding"];
+  for (const id of models ? fields : [...fields, "y_pred", "y_confidence"]) add(id, chosen(id));
+  for (const name of models ? [] : scores) add("y_score", name);
+  for (const name of ticked("slices")) add("slices", name);
+  for (const name of isTicked("spots") ? features() : []) add("features", name);
+  add("by_position", applies("by_position") && isTicked("by_position") && "true");
+  add("separator", separator !== "[" && separator);
+
+  const options = {
+    ...Object.fromEntries(["missing_truth", "missing_prediction", "label_matching"].map((id) => [id, valueOf(id)])),
+    score_kind: chosen("score_kind") === "probability" ? "" : chosen("score_kind"),
+    threshold: models ? undefined : cut,
+    mistakes: isTicked("mistakes") ? 20 : undefined,
+    buckets: buckets(),
+    models,
+  };
+  const hasCurves = scores.length > 0 && chosen("positive_label") !== "";
+  body.append("options", JSON.stringify(withOtherOptions(options, hasCurves ? { curves: true } : {})));
+  const job = compares ? "compare" : separator ? "evaluate/multilabel" : "evaluate";
+  return { path: `/v1/${job}/file`, body, name: mainFile().name.replace(/(\.\w+)?(\.gz)?$/, ""), compares };
+}
+
+// A column that makes up the labels would only find itself.
+function features() {
+  const used = [...Object.keys(ROLES), "count"].map(valueOf).concat(ticked("y_score"));
+  const names = ticked("features").filter((name) => !used.includes(name));
+  if (!names.length) throw new Problem("features has none chosen besides the labels and scores.", "features");
+  return names;
+}
+
+function request() {
+  if (way() === "counts") {
+    const counts = Object.fromEntries(["tn", "fp", "fn", "tp"].map((id) => [id, numberIn(id)]));
+    return { path: "/v1/evaluate/counts", body: JSON.stringify(withOtherOptions(counts, {})), name: "counts" };
+  }
+  if (tables.main) return tableRequest();
+  throw way() === "paste" ? new Problem("Paste your columns first.", "pasted") : new Problem("Pick a file first.", "file");
+}
+

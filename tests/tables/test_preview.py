@@ -1,0 +1,105 @@
+"""A first look at a file: its columns, and which are likely to be wanted."""
+
+import pytest
+
+from tests.files import WRITERS, delimited, json_lines, parquet, rows_of, workbook
+
+COLUMNS = {
+    "id": list(range(100, 130)),
+    "Actual": ["ham"] * 29 + ["spam"],
+    "p_spam": [0.25] * 30,
+    "day": ["2026-03-02"] * 30,
+}
+
+
+@pytest.fixture
+def inspect(http):
+    def send(content, status=200, **form):
+        response = http.client.post("/v1/inspect", files={"file": content}, data=form)
+        return (
+            response.json()
+            if response.status_code == status == 200
+            else http.refused(response, status)
+        )
+
+    return send
+
+
+def names(found):
+    return [column["name"] for column in found["columns"]]
+
+
+@pytest.mark.parametrize("format", WRITERS)
+def test_every_format_shows_the_same(inspect, format):
+    found = inspect(WRITERS[format](COLUMNS))
+    assert (found["rows"], names(found)) == (30, list(COLUMNS))
+    assert [column["kind"] for column in found["columns"]] == ["ids", "text", "decimals", "dates"]
+    assert [column["first"][4] for column in found["columns"]] == [
+        "104",
+        "ham",
+        "0.25",
+        "2026-03-02",
+    ]
+    assert found["columns"][1]["values"] == ["ham", "spam"]
+    assert found["likely"] == {
+        "id": "id",
+        "y_true": "Actual",
+        "y_score": ["p_spam"],
+        "outputs": ["p_spam"],
+    }
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"a;b\n0,5;0,25\n1,5;0,75\n",
+        b"Results, March\n\na;b\n1;0\n0;0\n",
+        b"Results,\n,\na,b\n1,0\n0,0\n",
+        b",a,b\n0,x,y\n1,x,y\n",
+        b'"a"\t"b"\n"1"\tx\ty\n"2"\tx\ty\n',
+        workbook(only=[["Results"], [], *rows_of({"a": [1, 0], "b": [0, 0]})]),
+    ],
+    ids=["decimal commas", "title", "padded title", "pandas", "R", "xlsx"],
+)
+def test_the_header_is_found_without_any_name_to_look_for(inspect, content):
+    found = inspect(content)
+    assert (names(found), found["rows"]) == (["a", "b"], 2)
+
+
+@pytest.mark.parametrize("write", [json_lines, parquet])
+def test_fields_inside_objects_are_columns_too(inspect, write):
+    found = inspect(write({"gold": [*"aa"], "output": [{"label": "a", "logits": [1, 2]}] * 2}))
+    assert names(found) == ["gold", "output", "output.label", "output.logits"]
+    assert found["likely"]["y_pred"] == "output.label"
+
+
+def test_a_class_that_comes_late_is_listed(inspect):
+    found = inspect(b"y,p\n" + b"no,no\n" * 800_000 + b"yes,no\n")
+    assert found["columns"][0]["values"] == ["no", "yes"]
+
+
+@pytest.mark.parametrize(
+    ("header", "expected"),
+    [
+        ("Predicted Actual", {"y_pred": "Predicted", "y_true": "Actual"}),
+        ("predictedLabel trueLabel", {"y_pred": "predictedLabel", "y_true": "trueLabel"}),
+        ("label_pred label", {"y_pred": "label_pred", "y_true": "label"}),
+        ("a b", {}),
+        ("fraud score.", {"y_true": "fraud", "y_score": ["score"]}),
+        ("y p1. p0.", {"y_true": "y", "y_score": ["p1", "p0"]}),
+        (
+            "target prediction_label prediction_score.",
+            {"y_true": "target", "y_pred": "prediction_label", "y_confidence": "prediction_score"},
+        ),
+    ],
+)
+def test_likely_columns(inspect, header, expected):
+    """A name that ends in a point holds decimals."""
+    columns = {n.rstrip("."): [0.5, 0.25] if "." in n else [0, 1] for n in header.split()}
+    likely = inspect(delimited(columns))["likely"]
+    assert {field: names for field, names in likely.items() if field != "outputs"} == expected
+
+
+@pytest.mark.parametrize("content", [b"", b"a,b\n", b"%PDF-1.7", b"[]", b"a,b\n1,2\n3\n", b"PAR1"])
+def test_what_is_no_table_is_refused(inspect, content):
+    assert inspect(content, 422)["code"] == "unreadable_file"
