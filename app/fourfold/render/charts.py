@@ -118,4 +118,6 @@ def differences(comparisons: Sequence[Comparison]) -> Iterator[Chart]:
         220,
         ROW_HEIGHT * height,
         margin,
+        # The champion has no line here, and each challenger keeps the colour of its curves.
+        first_colour=1,
     )

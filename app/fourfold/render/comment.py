@@ -36,8 +36,7 @@ def _report(report: Report) -> Iterator[Part]:
         Kind.LEAD, _bullets([f"{h.title}: {cell(h.value)}; {h.note}" for h in headlines(report)])
     )
     if report.findings:
-        found = _bullets([sentence(finding.message) for finding in report.findings])
-        yield Part(Kind.FINDINGS, paragraphs("### Findings", found))
+        yield Part(Kind.FINDINGS, paragraphs("### Findings", _bullets(_findings([report]))))
     yield from (Part(kind, text) for kind, text in _scores(report))
 
 
@@ -58,7 +57,7 @@ def _comparison(reply: ComparisonReport) -> Iterator[Part]:
         yield Part(Kind.CHECKS, table(checks), "The gate's checks")
     for each in comparisons:
         fold = f"{code_tag(name(each.model))} against {code_tag(name(each.against))}, in full"
-        said = _bullets([sentence(finding.message) for finding in each.findings])
+        said = _bullets(_findings([each]))
         differences = table(versus.difference_table(each, reports))
         yield Part(Kind.DIFFERENCES, paragraphs(said, differences), fold, each.model)
         for verdicts in versus.group_tables(each):
@@ -83,9 +82,9 @@ def _lead(reply: ComparisonReport) -> Iterator[str]:
             yield table(gates.check_table(unmet, LEAD_ROWS, named=len(comparisons) > 1))
     yield table(versus.verdict_table(comparisons, reply.reports))
     said = [
-        f"{cell(name(each.model))}: " * (len(comparisons) > 1) + sentence(finding.message)
+        f"{cell(name(each.model))}: " * (len(comparisons) > 1) + finding
         for each in comparisons
-        for finding in each.findings
+        for finding in _findings([each])
     ]
     yield _bullets(said, LEAD_FINDINGS)
     yield _worse(comparisons)
@@ -104,10 +103,10 @@ def _worse(comparisons: Sequence[Comparison]) -> str:
     return f"On all rows no score is clearly worse{in_groups}."
 
 
-def _findings(reports: Sequence[Report]) -> list[str]:
+def _findings(about: Sequence[Report | Comparison]) -> list[str]:
     return [
         f"{', '.join(cell(name(each)) for each in whose)}: " * bool(whose) + sentence(message)
-        for whose, message in tables.findings_of(reports)
+        for whose, message in tables.findings_of(about)
     ]
 
 

@@ -49,7 +49,7 @@ def sentence(spot: WeakSpot) -> Sentence:
             f"against a change of {figure(spot.elsewhere, '+')} elsewhere"
         )
     chance = "p < 0.0001" if spot.p_value < 1e-4 else f"p = {spot.p_value:.2g}"
-    behind = f"{spot.out_of:,} of them {kind}; " if kind else ""
+    behind = f"{spot.out_of:,} {kind} in the spot; " if kind else ""
     return [*_where(spot), Cell(f": {said}", aside=behind + chance)]
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain, islice
 from math import inf, sqrt
 
-from fourfold.render.tables import MOST_ROWS, Table, estimate, holds, short
+from fourfold.render.tables import MOST_ROWS, Table, estimate, holds, short, value_of
 from fourfold.render.text import Cell, counted, figure, group_name, name, number, span
 from fourfold.render.words import in_sentence
 from fourfold.report.reports import Report
@@ -38,20 +38,15 @@ def _scores(sliced: SliceReport, whole: Report) -> Table:
     return Table("Groups by", head, rows, name(sliced.by), _left_out(others, paths))
 
 
-def _value(part: Report | Group, path: ScorePath) -> float | None:
-    value: float | None = getattr(getattr(part, path.section), path.score.name)
-    return value
-
-
 def _worst(groups: Sequence[Group], paths: Sequence[ScorePath], whole: Report) -> set[int]:
     """The places of the groups to show. Each score in turn gives its next worst."""
 
     def worst_first(path: ScorePath) -> list[int]:
-        usual, sign = _value(whole, path) or 0, 1 if path.score.better == "lower" else -1
+        usual, sign = value_of(whole, path) or 0, 1 if path.score.better == "lower" else -1
 
         def shortfall(index: int) -> float:
             # By the root of its rows, or chance alone would fill the table with tiny groups.
-            value = _value(groups[index], path)
+            value = value_of(groups[index], path)
             return -inf if value is None else sign * (value - usual) * sqrt(groups[index].n)
 
         return sorted(range(len(groups)), key=shortfall, reverse=True)
@@ -66,7 +61,7 @@ def _left_out(others: Sequence[Group], paths: Sequence[ScorePath]) -> str:
     spans = [
         f"{in_sentence(short(path))} {span([min(values), max(values)])}"
         for path in paths
-        if (values := [v for group in others if (v := _value(group, path)) is not None])
+        if (values := [v for group in others if (v := value_of(group, path)) is not None])
     ]
     return (
         f"The {MOST_ROWS} groups that fall furthest short. Left out: "

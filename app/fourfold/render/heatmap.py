@@ -54,11 +54,12 @@ class HeatMap:
     def short_labels(self, columns: int) -> list[str]:
         return distinct(self.labels, columns)
 
-    def ems(self, columns: int, upright: bool) -> int:
+    def ems(self, columns: int, upright: bool, tight: bool = False) -> int:
         """At most how wide it is as a table, in the size of its text."""
         label = min(self.widest, columns)
         digits = (max(len(row[at].count) for row in self.tiles) for at in range(len(self.tiles)))
-        across = (max(each, 2 if upright else label) * 0.72 + 0.7 for each in digits)
+        digit, padding = (0.65, 0.2) if tight else (0.72, 0.7)
+        across = (max(each, 2 if upright else label) * digit + padding for each in digits)
         return ceil(5 + 0.66 * label + sum(across))
 
 

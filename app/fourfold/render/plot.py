@@ -39,6 +39,7 @@ class Chart:
     height: int = 200
     margin: int = 46
     """The room for the texts of the vertical axis."""
+    first_colour: int = 0
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from fourfold.metrics.ranking_scores import RANKING_SCORES, TOP_K
 from fourfold.metrics.registry import AVERAGED_SCORES, SECTIONS
 from fourfold.metrics.score import Score
 from fourfold.render.text import Cell, Sentence, amount, counted, in_full, name, number, span
-from fourfold.render.words import in_words, score_words
+from fourfold.render.words import in_message, in_words, score_words
 from fourfold.report.reports import Report
 from fourfold.report.scores import ClassScores, Value
 from fourfold.report.section import Scores
@@ -70,7 +70,7 @@ def findings_of(parts: Sequence[Report | Comparison]) -> list[tuple[list[str], s
     whose = defaultdict(list)
     for part in parts:
         for finding in part.findings:
-            whose[finding.message].append(str(getattr(part, "name", "")))
+            whose[in_message(finding.message)].append(str(getattr(part, "name", "")))
     return [(names * (len(names) < len(parts)), message) for message, names in whose.items()]
 
 
@@ -146,7 +146,8 @@ def class_tables(report: Report) -> Iterator[Table]:
             for average in (*AVERAGES, "samples")
             if getattr(report, average)
         ]
-        note = "Macro counts all classes alike, weighted by their support; micro pools the counts."
+        note = "Macro treats classes alike, micro pools their counts, and weighted goes by size."
+        note += " Samples is the mean over rows." * bool(report.samples)
         yield Table("Averages", ("Average", *_heads(scores)), rows, note=note)
     if report.ranking and (ranked := report.ranking.per_class):
         if len(ranked) > MOST_ROWS:
@@ -196,9 +197,17 @@ def holds(part: Report | Group, path: ScorePath) -> bool:
     return hasattr(getattr(part, path.section), path.score.name)
 
 
+def value_of(part: Report | Group, path: ScorePath) -> Value:
+    value: Value = getattr(getattr(part, path.section), path.score.name)
+    return value
+
+
+def interval_of(part: Report | Group, path: ScorePath) -> list[float]:
+    return getattr(getattr(part.intervals, path.section, None), path.score.name, None) or []
+
+
 def estimate(part: Report | Group, path: ScorePath) -> Cell:
-    intervals = getattr(part.intervals, path.section, None)
-    return _number(path.score, getattr(part, path.section), intervals)
+    return number(value_of(part, path), interval_of(part, path))
 
 
 def _number(score: Score, values: Scores, intervals: Scores | None = None) -> Cell:

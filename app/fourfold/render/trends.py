@@ -5,7 +5,7 @@ from datetime import date
 from itertools import groupby
 
 from fourfold.render.plot import Axis, Chart, Scale, Series
-from fourfold.render.tables import holds
+from fourfold.render.tables import holds, interval_of, value_of
 from fourfold.render.text import fit, name
 from fourfold.render.words import in_words
 from fourfold.report.reports import Report
@@ -35,41 +35,34 @@ def trends(reports: Sequence[Report]) -> Iterator[Chart]:
         held = (each for each in SCORES if holds(sliced.groups[0], PATHS[each[0]]))
         for path in map(PATHS.__getitem__, next(held, ())):
             own = {model: g for model, g in periods.items() if g and holds(g[0], path)}
-            if any(_value(group, path) is not None for groups in own.values() for group in groups):
+            if any(value_of(g, path) is not None for groups in own.values() for g in groups):
                 count += 1
                 label = f"{fit(name(sliced.by).text, 30)}, by {sliced.buckets}"
                 yield _trend(f"trend-{count}", label, path, own)
 
 
-def _value(group: Group, path: ScorePath) -> float | None:
-    value: float | None = getattr(getattr(group, path.section), path.score.name)
-    return value
-
-
-def _ends(group: Group, path: ScorePath) -> list[float]:
-    return getattr(getattr(group.intervals, path.section, None), path.score.name, None) or []
-
-
 def _trend(key: str, label: str, path: ScorePath, periods: dict[str, list[Group]]) -> Chart:
     groups = [group for own in periods.values() for group in own]
-    values = [value for group in groups if (value := _value(group, path)) is not None]
-    ends = [end for group in groups for end in _ends(group, path)]
+    values = [value for group in groups if (value := value_of(group, path)) is not None]
+    ends = [end for group in groups for end in interval_of(group, path)]
     scale = Scale.of(values + ends, least_span=min(0.1, max(values + ends)) or 0.1)
     days = {str(group.value): date.fromisoformat(str(group.value)).toordinal() for group in groups}
     first, last = min(days.values()), max(days.values())
     places = {d: (day - first) / (last - first) if last > first else 0.5 for d, day in days.items()}
 
     def points(run: list[Group], end: int | None = None) -> list[tuple[float, float]]:
-        heights = (_value(g, path) or 0 if end is None else _ends(g, path)[end] for g in run)
+        heights = (value_of(g, path) or 0 for g in run)
+        if end is not None:
+            heights = (interval_of(g, path)[end] for g in run)
         return [(places[str(g.value)], scale.place(y)) for g, y in zip(run, heights, strict=True)]
 
     series = []
     for model, own in periods.items():
         # The line breaks where the score is undefined.
-        parts = groupby(own, lambda group: _value(group, path) is not None)
+        parts = groupby(own, lambda group: value_of(group, path) is not None)
         runs = [list(run) for is_defined, run in parts if is_defined]
         dotted = [g for run in runs for g in run if len(run) == 1 or len(own) <= MOST_DOTS]
-        sure = [run for run in runs if all(_ends(group, path) for group in run)]
+        sure = [run for run in runs if all(interval_of(group, path) for group in run)]
         bands = [points(run, 0) + points(run[::-1], 1) for run in sure]
         series.append(Series(model, list(map(points, runs)), points(dotted), bands))
 

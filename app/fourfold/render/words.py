@@ -1,7 +1,9 @@
 """Scores by the names that people use."""
 
+import re
+
 from fourfold.metrics.averages import AVERAGES
-from fourfold.schemas.paths import ScorePath
+from fourfold.schemas.paths import PATHS, ScorePath
 
 # A score that is not here reads well enough with spaces in place of its underscores.
 WORDS = {
@@ -39,6 +41,8 @@ WORDS = {
     "mce": "Worst calibration error (MCE)",
 }
 BRIEF = {"recall": "Recall", "mcc": "MCC", "ks": "KS", "ece": "ECE", "mce": "MCE"}
+# Users' text is in quotes, and is matched only so that it is passed over.
+QUOTED_OR_PATH = re.compile(r'"(?:[^"\\]|\\.)*"|\b[a-z_]+\.\w+')
 
 
 def score_words(name: str, brief: bool = False) -> str:
@@ -58,3 +62,15 @@ def in_sentence(words: str) -> str:
     """Without the capital that only starts it."""
     is_name = not words[1].islower() or words.startswith(("Brier", "Cohen", "Matthews", "Kolmo"))
     return words if is_name else words[0].lower() + words[1:]
+
+
+def in_message(message: str) -> str:
+    """A finding, with its scores in words."""
+
+    def words(found: re.Match[str]) -> str:
+        path = PATHS.get(found[0])
+        if path is None:
+            return found[0]
+        return in_sentence(in_words(path, brief=True)) if found.start() else in_words(path, True)
+
+    return QUOTED_OR_PATH.sub(words, message)

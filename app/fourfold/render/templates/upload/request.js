@@ -55,6 +55,7 @@ function checkColumns() {
   const scores = ticked("y_score"), truth = columnNamed(valueOf("y_true"));
   if (!truth) throw new Problem("y_true is not chosen yet. Which column holds the truth?", "y_true");
   if (!valueOf("y_pred") && !scores.length) throw new Problem("y_pred is not chosen yet. Choose it, or y_score.", "y_pred");
+  if (isTicked("spots") && !ticked("features").length) throw new Problem("features has none chosen.", "features");
   // The service would take that column for the predictions, though the page shows none.
   const isImplied = tables.main.columns.some(({ name }) => name.toLowerCase() === "y_pred" && !scores.includes(name));
   return !valueOf("y_pred") && isImplied && !valueOf("challenger");
@@ -81,7 +82,7 @@ function tableRequest() {
   for (const id of models ? fields : [...fields, "y_pred", "y_confidence"]) add(id, chosen(id));
   for (const name of models ? [] : scores) add("y_score", name);
   for (const name of ticked("slices")) add("slices", name);
-  for (const name of isTicked("spots") ? features() : []) add("features", name);
+  for (const name of isTicked("spots") ? ticked("features") : []) add("features", name);
   add("by_position", applies("by_position") && isTicked("by_position") && "true");
   add("separator", separator !== "[" && separator);
 
@@ -97,14 +98,6 @@ function tableRequest() {
   body.append("options", JSON.stringify(withOtherOptions(options, hasCurves ? { curves: true } : {})));
   const job = compares ? "compare" : separator ? "evaluate/multilabel" : "evaluate";
   return { path: `/v1/${job}/file`, body, name: mainFile().name.replace(/(\.\w+)?(\.gz)?$/, ""), compares };
-}
-
-// A column that makes up the labels would only find itself.
-function features() {
-  const used = [...Object.keys(ROLES), "count"].map(valueOf).concat(ticked("y_score"));
-  const names = ticked("features").filter((name) => !used.includes(name));
-  if (!names.length) throw new Problem("features has none chosen besides the labels and scores.", "features");
-  return names;
 }
 
 function request() {

@@ -113,6 +113,9 @@ function arrange() {
   showControl("score_kind", scores > 0);
   showControl("period", ticked("slices").some((name) => columnNamed(name).kind === "dates"));
   showControl("features", isTicked("spots"));
+  // A column that makes up the labels would only find itself.
+  const used = [...Object.keys(ROLES), "count"].map(valueOf).concat(ticked("y_score"));
+  for (const box of boxesOf("features")) box.disabled = used.includes(box.value);
   showControl("id", (joins && !isTicked("by_position")) || (!joins && isTicked("mistakes")));
   showControl("by_position", joins);
   byId("rule").options[0].text = valueOf("y_pred") ? "As the predicted labels say" : "At even odds";

@@ -5,7 +5,7 @@ const valueOf = (id) => byId(id).value;
 const isTicked = (id) => byId(id).checked;
 const fileOf = (id) => byId(id).files[0];
 const boxesOf = (id) => [...byId(id).querySelectorAll(".list input")];
-const ticked = (id) => boxesOf(id).filter((box) => box.checked).map((box) => box.value);
+const ticked = (id) => boxesOf(id).filter((box) => box.checked && !box.disabled).map((box) => box.value);
 const way = () => form.elements.way.value;
 
 // Users' text only ever goes in as text.
