@@ -91,7 +91,7 @@ def _with_markers_missing(dataset: Dataset, options: Options) -> Dataset:
 
 
 def _without_rows(dataset: Dataset, options: Options) -> Dataset:
-    counts = None if dataset.weights.sampled else dataset.weights.values
+    counts = dataset.weights.counts
     if not options.counts_rows and (counts is None or counts.all()):
         return dataset
     reason = _reasons(dataset, options, counts)

@@ -84,7 +84,7 @@ class Evidence:
         if y_pred is not None and not rows.is_multilabel:
             columns = grouping.codes, rows.y_true.codes, y_pred.codes
             matrices = count_groups(*columns, size, self.classes.size, rows.weights)
-        sizes = sum_by(grouping.codes, size, None if rows.weights.sampled else rows.weights.values)
+        sizes = sum_by(grouping.codes, size, rows.weights.counts)
         return [
             Evidence(self.model, int(sizes[g]), (grouping, g), matrices[g]) for g in range(size)
         ]
@@ -199,11 +199,10 @@ class Evidence:
         return self.model.prediction.y_pred is not None
 
     @property
-    def predicted(self) -> Codes:
-        """Each row's predicted class."""
+    def y_pred(self) -> Labels:
         y_pred = self.rows.predictions[0].y_pred
         assert y_pred is not None
-        return y_pred.codes
+        return y_pred
 
     @lazy
     def rows(self) -> Dataset:
@@ -217,8 +216,7 @@ class Evidence:
         if self.counted:
             return self.counted
         rows, size = self.rows, self.classes.size
-        y_true, y_pred = rows.y_true, rows.predictions[0].y_pred
-        assert y_pred is not None
+        y_true, y_pred = rows.y_true, self.y_pred
         if rows.is_multilabel:
             true, predicted = ((tags.rows(), tags.codes) for tags in (y_true, y_pred))
             return compare_tags(true, predicted, len(rows), size, rows.weights)
@@ -259,12 +257,12 @@ class Evidence:
     def is_wrong(self) -> Mask:
         if isinstance(self.decisions, Outcomes):
             return self.decisions.mistakes > 0
-        return np.asarray(self.rows.y_true.codes != self.predicted)
+        return np.asarray(self.rows.y_true.codes != self.y_pred.codes)
 
     @lazy
     def row_costs(self) -> Floats:
         """Each row's part of the total cost."""
-        return self.costs_of(self.predicted)
+        return self.costs_of(self.y_pred.codes)
 
     def costs_of(self, predicted: Codes) -> Floats:
         rows, prices = self.rows, self.model.setting.argument("costs", self.rows)

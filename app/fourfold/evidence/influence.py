@@ -31,7 +31,7 @@ def influence_on(evidence: "Evidence", path: ScorePath, code: int | None = None)
     if isinstance(evidence.decisions, Outcomes):
         return score.interval.of(evidence.decisions)
     given = setting.argument(score.needs, rows)
-    return score.interval.of(rows.y_true.codes, evidence.predicted, rows.weights, given)
+    return score.interval.of(rows.y_true.codes, evidence.y_pred.codes, rows.weights, given)
 
 
 def _of_mean_over_rows(evidence: "Evidence", path: ScorePath) -> Influence:
@@ -66,7 +66,7 @@ def _of_each_row(evidence: "Evidence", by_role: Floats) -> Floats:
     bystander, more = by_role[TN].sum(), by_role - by_role[TN]
     if isinstance(tags := evidence.decisions, Outcomes):
         return np.asarray(bystander + np.bincount(tags.row, more[tags.kind, tags.code], tags.rows))
-    actual, predicted = evidence.rows.y_true.codes, evidence.predicted
+    actual, predicted = evidence.rows.y_true.codes, evidence.y_pred.codes
     wrong = more[FN].take(actual) + more[FP].take(predicted)
     return np.asarray(bystander + np.where(actual == predicted, more[TP].take(actual), wrong))
 
@@ -77,7 +77,8 @@ def roles_in(evidence: "Evidence", code: int) -> Codes:
         roles, own = np.full(tags.rows, TN), tags.code == code
         roles[tags.row[own]] = tags.kind[own]
         return roles
-    return np.asarray(FP * (evidence.rows.y_true.codes != code) + FN * (evidence.predicted != code))
+    actual, predicted = evidence.rows.y_true.codes, evidence.y_pred.codes
+    return np.asarray(FP * (actual != code) + FN * (predicted != code))
 
 
 def _roles_counted(path: ScorePath) -> Mask | None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from fourfold.dataset.columns import Labels
 from fourfold.evidence.evidence import Estimate, Evidence
-from fourfold.evidence.methods import range_of
+from fourfold.evidence.methods import FREE_OF_THRESHOLD, range_of
 from fourfold.evidence.samples import Scaled, class_of
 from fourfold.metrics.counts import Codes, Floats
 from fourfold.metrics.intervals.clusters import DesignEffect
@@ -59,7 +59,7 @@ class Pair:
         """Whether both have the score, in the same sense: of one class, or over all."""
         if not all(each.holds(path) for each in self.both):
             return False
-        if path.section not in ("ranking", "calibration") or not path.score.interval:
+        if path.section not in FREE_OF_THRESHOLD or not path.score.interval:
             return True
         return self.champion.scored.scores.ndim == self.challenger.scored.scores.ndim
 
@@ -163,8 +163,7 @@ class Pair:
 
     def _tally(self, first: list[Codes], sizes: list[int]) -> Cells:
         rows = self.champion.rows
-        predicted = (each.rows.predictions[0].y_pred for each in self.both)
-        columns = [column.codes for column in (rows.y_true, *predicted) if column is not None]
+        columns = [rows.y_true.codes, self.champion.y_pred.codes, self.challenger.y_pred.codes]
         return tally(first + columns, sizes + [self.champion.classes.size] * 3, rows.weights)
 
     @lazy

@@ -73,7 +73,7 @@ def formula_of(path: ScorePath, setting: Setting) -> ClassScore:
     )
 
 
-def pooled(paths: Sequence[ScorePath], table: ClassTable, code: int | None = None) -> list[Pooled]:
+def pooled(paths: Sequence[ScorePath], table: ClassTable, code: int | None) -> list[Pooled]:
     parts = []
     for section in dict.fromkeys(path.section for path in paths):
         own = [path for path in paths if path.section == section]

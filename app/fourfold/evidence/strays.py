@@ -28,7 +28,7 @@ def shift_if_mistaken(
         return np.where(np.isin(predicted, true), predicted, true.sum() - actual)
 
     if path.score is COST:
-        costs = evidence.costs_of(as_mistakes(evidence.rows.y_true.codes, evidence.predicted))
+        costs = evidence.costs_of(as_mistakes(evidence.rows.y_true.codes, evidence.y_pred.codes))
         return float(np.sum(costs - evidence.row_costs))
     predicted = as_mistakes(matrix.actual, matrix.predicted)
     mistaken = Evidence(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from math import exp, log
+from math import log
 from typing import NamedTuple
 
 import numpy as np
@@ -57,7 +57,6 @@ class Candidate(NamedTuple):
 class Spot(NamedTuple):
     score: int
     where: dict[Feature, int]
-    p_value: float
     log_p: float
 
 
@@ -92,7 +91,7 @@ class Search:
                 log_p = self._log_p(tally, whole, paired)
                 is_new = self._tally(rows & explained)[BAD] < tally[BAD] / 2
                 if is_new and log_p < log(LEVEL):
-                    found.append(Spot(score, best.where, exp(log_p), log_p))
+                    found.append(Spot(score, best.where, log_p))
                     explained |= rows
                 self._set_aside(rows & self.remaining)
         return sorted(found, key=lambda spot: spot.log_p)[:MOST_SPOTS]

@@ -25,12 +25,20 @@ class Weights:
     def __getitem__(self, rows: Any) -> "Weights":
         return self if self.values is None else Weights(self.values[rows], self.sampled)
 
+    @property
+    def counts(self) -> Floats | None:
+        """The values, if they are numbers of identical rows."""
+        return None if self.sampled else self.values
+
     def each(self, rows: int) -> Floats:
         return np.ones(rows) if self.values is None else self.values
 
     def rows(self, sent: int) -> int:
         """How many rows the rows sent stand for."""
-        return sent if self.values is None or self.sampled else int(self.values.sum())
+        return sent if self.counts is None else int(self.counts.sum())
+
+    def rows_where(self, chosen: Mask) -> int:
+        return int(chosen.sum() if self.counts is None else self.counts[chosen].sum())
 
     def rows_each(self) -> Floats | None:
         """How many rows each row sent stands for, or None for one each. Weightless is none."""
@@ -56,7 +64,7 @@ class Weights:
 
     def over_rows(self, values: Floats) -> float:
         """The sum of a value per row, with a count standing for that many."""
-        return float(values.sum() if self.sampled or self.values is None else self.values @ values)
+        return float(values.sum() if self.counts is None else self.counts @ values)
 
     def effective(self, sent: int) -> float:
         """How many rows of equal weight would tell as much."""

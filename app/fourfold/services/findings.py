@@ -122,7 +122,7 @@ def _about_classes(evidence: Evidence) -> Findings:
         and evidence.model.setting.options.zero_division is None
     ):
         empty = ~evidence.counts_by_row.seen
-        if rows := evidence.rows.weights[empty].rows(int(empty.sum())):
+        if rows := evidence.rows.weights.rows_where(empty):
             yield (
                 "empty_rows",
                 f"{rows:,} of the rows have no labels and none predicted, and score 1 in samples. "
@@ -220,12 +220,12 @@ def _about_few_clusters(evidence: Evidence) -> Findings:
     if not evidence.is_clustered:
         return
     rows, clusters = evidence.rows, evidence.clusters
-    y_pred, count = rows.predictions[0].y_pred, int(clusters.max()) + 1
+    count = int(clusters.max()) + 1
     cause = f"There are only {count} clusters" if count < FEW_CLUSTERS else None
     if count == 1:
         cause = "There is only one cluster"
-    if cause is None and y_pred is not None and not rows.is_multilabel:
-        wrong, each = y_pred.codes != rows.y_true.codes, rows.weights.rows_each()
+    if cause is None and evidence.predicts and not rows.is_multilabel:
+        wrong, each = evidence.is_wrong, rows.weights.rows_each()
         mistakes = np.bincount(clusters, wrong if each is None else wrong * each)
         if 0 < (erring := np.count_nonzero(mistakes)) < FEW_WITH_MISTAKES:
             cause = f"Only {erring} of the {count:,} clusters hold a mistake"

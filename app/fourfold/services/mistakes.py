@@ -30,16 +30,15 @@ def mistakes(model: Evidence, champion: Evidence | None = None) -> list[Mistake]
 
     listed = found[top]
     sent = listed if rows.origin.kept is None else np.flatnonzero(rows.origin.kept)[listed]
-    y_pred, counts = rows.predictions[0].y_pred, rows.weights.values
-    assert y_pred is not None
+    counts = rows.weights.counts
     nothing = [None] * len(top)
     columns = {
         "id": [rows.ids.of_row(row) if rows.ids else row for row in sent.tolist()],
         "actual": _labels(rows.y_true[listed]),
-        "predicted": _labels(y_pred[listed]),
+        "predicted": _labels(model.y_pred[listed]),
         "score": nothing if shown is None else as_written(shown[top]).tolist(),
         "cost": nothing if costs is None else costs[top].tolist(),
-        "count": nothing if counts is None or rows.weights.sampled else [*map(int, counts[listed])],
+        "count": nothing if counts is None else [*map(int, counts[listed])],
     }
     entries = zip(*columns.values(), strict=True)
     return [Mistake(**dict(zip(columns, entry, strict=True))) for entry in entries]
@@ -59,8 +58,7 @@ def _scores(model: Evidence, rows: Codes) -> tuple[Floats | None, Floats]:
     given, classes = model.rows.predictions[0], model.classes
     if isinstance(tags := model.decisions, Outcomes):
         return None, tags.mistakes[rows].astype(np.float64)
-    assert given.y_pred is not None
-    predicted = given.y_pred.codes[rows]
+    predicted = model.y_pred.codes[rows]
     is_answered = predicted < len(classes)
     if given.y_confidence is not None:
         shown = given.y_confidence[rows]

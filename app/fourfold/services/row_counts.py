@@ -31,7 +31,7 @@ def row_counts(evidence: Evidence, left_out: Floats | None = None) -> RowCounts 
     if model.prediction.unanswered is not None:
         rows = evidence.rows
         blank = np.asarray(rows.predictions[0].unanswered)
-        no_prediction += rows.weights[blank].rows(int(blank.sum()))
+        no_prediction += rows.weights.rows_where(blank)
     return RowCounts(
         sent=sent, missing_truth=no_truth, missing_prediction=no_prediction, ignored=ignored
     )

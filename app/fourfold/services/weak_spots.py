@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import filterfalse
+from math import exp
 
 import numpy as np
 
@@ -59,13 +60,12 @@ class Trials:
     @classmethod
     def of(cls, evidence: Evidence) -> "Trials":
         rows, positive = evidence.rows, evidence.classes.positive
-        y_pred = rows.predictions[0].y_pred
-        if positive is None or y_pred is None:
+        if positive is None:
             name = "overall.subset_accuracy" if rows.is_multilabel else "overall.accuracy"
             return cls([name], np.zeros(len(rows), np.uint8), evidence.is_wrong)
         # Accuracy would only find where positives are common.
         is_negative = rows.y_true.codes != positive
-        missed = is_negative == (y_pred.codes == positive)
+        missed = is_negative == (evidence.y_pred.codes == positive)
         return cls(["binary.recall", "binary.fpr"], is_negative.view(np.uint8), missed)
 
     def value(self, score: int, rows: Mask, evidence: Evidence) -> float:
@@ -88,21 +88,17 @@ def weak_spots(
 
 
 def _described(spot: Spot, model: Evidence, own: Trials, old: Trials | None) -> WeakSpot:
-    rows = rows_where(spot.where)
-
-    def count(rows: Mask) -> int:
-        return model.rows.weights[rows].rows(int(rows.sum()))
-
+    rows, weights = rows_where(spot.where), model.rows.weights
     value, elsewhere = (own.value(spot.score, part, model) for part in (rows, ~rows))
     before = [old.value(spot.score, part, model) for part in (rows, ~rows)] if old else [0, 0]
     return WeakSpot(
         score=own.names[spot.score],
         where=[f.condition(each) for f, each in spot.where.items() if isinstance(f, NamedFeature)],
-        n=count(rows),
-        out_of=count(rows & (own.score == spot.score)),
+        n=weights.rows_where(rows),
+        out_of=weights.rows_where(rows & (own.score == spot.score)),
         value=value - before[0],
         elsewhere=elsewhere - before[1],
         champion=before[0] if old else None,
         challenger=value if old else None,
-        p_value=spot.p_value,
+        p_value=exp(spot.log_p),
     )

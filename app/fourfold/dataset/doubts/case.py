@@ -9,7 +9,7 @@ from fourfold.dataset.columns import Labels
 from fourfold.dataset.dataset import Dataset, Prediction
 from fourfold.errors import Path
 from fourfold.labels import Label
-from fourfold.metrics.counts import Floats, Mask
+from fourfold.metrics.counts import Mask
 from fourfold.metrics.lazy import lazy
 from fourfold.schemas.options import Options
 
@@ -35,15 +35,11 @@ class Case:
         return self.dataset.vouched(self.options)
 
     @lazy
-    def counts(self) -> Floats | None:
-        return None if self.dataset.weights.sampled else self.dataset.weights.values
+    def rows(self) -> int:
+        return self.dataset.weights.rows(len(self.dataset))
 
-    @lazy
-    def rows(self) -> float:
-        return len(self.dataset) if self.counts is None else float(self.counts.sum())
-
-    def rows_where(self, chosen: Mask) -> float:
-        return float(chosen.sum() if self.counts is None else self.counts[chosen].sum())
+    def rows_where(self, chosen: Mask) -> int:
+        return self.dataset.weights.rows_where(chosen)
 
     @lazy
     def texts(self) -> dict[str, Path]:

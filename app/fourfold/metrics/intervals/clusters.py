@@ -43,7 +43,7 @@ class Units:
     @classmethod
     def of_rows(cls, weights: Weights, clusters: Codes, truth: Codes) -> "Units":
         weight = weights.each(len(clusters))
-        rows = 1 if weights.sampled or weights.values is None else np.maximum(weight, 1)
+        rows = 1 if weights.counts is None else np.maximum(weight, 1)
         return cls(weight, rows, truth, lambda amounts: sum_by(clusters, 0, amounts))
 
     @classmethod

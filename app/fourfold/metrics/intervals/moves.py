@@ -57,7 +57,7 @@ class Effects:
     ) -> "Effects":
         """`base` is shaped (samples, classes). `worst` stands in for undefined statistics."""
         shift = SHIFTS * steps[:, None, None]
-        counts = np.array([base.tp, base.fp, base.fn, base.tn])[:, :, None, None, None]
+        counts = base.stacked()[:, :, None, None, None]
         shifted = counts + shift[:, None]
         shifted *= shifted > DUST * np.abs(shift[:, None])
         tables = []

@@ -117,8 +117,8 @@ def padded_class_score(
         values = score.compute(Counts(*np.moveaxis(cells, -2, 0)))
         return np.where(np.isnan(values), score.worst, values)
 
-    weight = np.array([counts.tp, counts.fp, counts.fn, counts.tn])
-    rows = effective_rows(weight, np.array([squares.tp, squares.fp, squares.fn, squares.tn]))
+    weight = counts.stacked()
+    rows = effective_rows(weight, squares.stacked())
     each_cell = np.eye(4)[:, :, None]
     candidates = weight + each_cell * np.array([inside, outside, inside, outside])
     choice = (SIDES[:, None] * value(candidates)).argmax(axis=1)
