@@ -11,7 +11,6 @@ from fourfold.evidence.features import NamedFeature
 from fourfold.evidence.methods import FREE_OF_THRESHOLD
 from fourfold.evidence.pair import Pair
 from fourfold.metrics.ranking_scores import top
-from fourfold.metrics.score import ClassScore
 from fourfold.report.reports import ComparisonReport
 from fourfold.report.section import defined
 from fourfold.report.sections import (
@@ -126,8 +125,7 @@ def _name(evidence: Evidence) -> str:
 def _listed(options: Options) -> list[ScorePath]:
     paths = [PATHS[name] for name in USUAL]
     paths += [ScorePath("ranking", top(k)) for k in options.ks()]
-    asked = [score for score in options.scores or () if isinstance(score, ClassScore)]
-    paths += [PATHS[name] for name in sorted(score.name for score in asked)]
+    paths += [PATHS[name] for name in sorted(score.name for score in options.scores or ())]
     paths += [PATHS["fbeta"]] if options.beta else []
     paths += [options.decide_by, *(check.score for check in options.require or ())]
     return list({str(path): path for path in paths if path.section != "per_class"}.values())

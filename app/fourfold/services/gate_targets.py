@@ -10,14 +10,14 @@ from fourfold.errors import InputError, show, show_some
 from fourfold.evidence.evidence import Estimate, Evidence
 from fourfold.evidence.pair import Pair
 from fourfold.evidence.strays import shift_if_mistaken
-from fourfold.metrics.averages import stand_in
+from fourfold.metrics.averages import AVERAGES, stand_in
 from fourfold.metrics.counts import Counts
 from fourfold.metrics.ranking_scores import k_of
 from fourfold.metrics.registry import CLASS_SCORE
 from fourfold.report.sections import GroupValue
 from fourfold.schemas.paths import ScorePath
 from fourfold.schemas.rules import ROUNDING, Check
-from fourfold.services.slices import Sliced
+from fourfold.services.slices import Sliced, difference
 
 OTHER_CLASSES = "is a mean over classes that differ between the models."
 # The scores of a class that have no use for its true negatives.
@@ -76,8 +76,10 @@ def targets_of(check: Check, subject: Subject) -> Iterator[Target]:
                 obstacle = (fault := unlike(pair, path)) and f"It {fault}"
                 hidden -= shift_if_mistaken(whole, pair.champion, path, code)
             elif sliced and check.max_gap is not None:
-                estimate, other = sliced.against_reference(index, path, code), "reference group"
-                hidden -= shift_if_mistaken(whole, sliced.groups[sliced.reference or 0], path, code)
+                reference = sliced.groups[sliced.reference or 0]
+                estimate = difference(own, reference.estimate(path, code))
+                other = "reference group"
+                hidden -= shift_if_mistaken(whole, reference, path, code)
             if isnan(estimate.value) and not isnan(own.value):
                 obstacle = f"The score is undefined for the {other}."
             slack = ROUNDING * (2 * abs(own.value) + abs(estimate.value)) if other else 0
@@ -90,7 +92,7 @@ def targets_of(check: Check, subject: Subject) -> Iterator[Target]:
 def unlike(pair: Pair, path: ScorePath) -> str | None:
     """Why the two models' averages cannot be subtracted, and what to do. It follows "which"."""
     section, score = path
-    if section not in ("macro", "micro", "weighted"):
+    if section not in AVERAGES:
         return None
     # A class that one model invents adds true negatives to its micro averages.
     counts_classes = section == "macro" or (section == "micro" and score.name not in OF_POSITIVES)

@@ -1,6 +1,6 @@
 """Scores per group of rows, and the gaps between groups."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from math import comb, isnan
@@ -97,13 +97,6 @@ class Sliced:
             if group.is_clustered and group.clusters.max(initial=0) + 1 < fewest:
                 yield value
 
-    def against_reference(self, group: int, path: ScorePath, code: int | None = None) -> Estimate:
-        assert self.reference is not None
-        own, reference = (
-            self.groups[each].estimate(path, code) for each in (group, self.reference)
-        )
-        return Estimate(own.value - reference.value, partial(_mover, "minus", own, reference))
-
 
 def sliced(evidence: Evidence, groupings: Mapping[str, Labels]) -> list[Sliced]:
     options = evidence.model.setting.options
@@ -156,11 +149,20 @@ def _bounded(estimates: list[Estimate], alpha: float) -> Bounded | None:
     return Bounded(np.array([each.value for each in estimates]), *np.array(intervals).T)
 
 
-def _mover(how: str, own: Estimate, reference: Estimate, alpha: float) -> Floats | None:
+def difference(own: Estimate, reference: Estimate) -> Estimate:
+    return Estimate(own.value - reference.value, partial(_mover, Bounded.minus, own, reference))
+
+
+def _ratio(own: Estimate, reference: Estimate) -> Estimate:
+    value = float(divide(own.value, reference.value))
+    return Estimate(value, partial(_mover, Bounded.over, own, reference))
+
+
+def _mover(
+    combine: Callable[[Bounded, Bounded], Floats], own: Estimate, reference: Estimate, alpha: float
+) -> Floats | None:
     one, other = _bounded([own], alpha), _bounded([reference], alpha)
-    if one is None or other is None:
-        return None
-    return (one.minus(other) if how == "minus" else one.over(other))[:, 0]
+    return None if one is None or other is None else combine(one, other)[:, 0]
 
 
 def _rows_behind(group: Evidence, path: ScorePath) -> float:
@@ -172,17 +174,12 @@ def _rows_behind(group: Evidence, path: ScorePath) -> float:
 
 
 def _against_reference(sliced: Sliced, group: int) -> list[AgainstReference] | None:
-    if sliced.reference in (None, group):
+    if sliced.reference is None or sliced.reference == group:
         return None
     alpha, found = sliced.groups[group].model.setting.options.alpha, []
     for name, path in sliced.paths.items():
-        own, reference = (
-            sliced.groups[each or 0].estimate(path) for each in (group, sliced.reference)
-        )
-        gap = sliced.against_reference(group, path)
-        ratio = Estimate(
-            float(divide(own.value, reference.value)), partial(_mover, "over", own, reference)
-        )
+        own, reference = (sliced.groups[each].estimate(path) for each in (group, sliced.reference))
+        gap, ratio = difference(own, reference), _ratio(own, reference)
         entry = AgainstReference(
             score=name, difference=defined(gap.value), ratio=defined(ratio.value)
         )
