@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fourfold.dataset.groups import plain_number
 from fourfold.errors import InputError, Path, show
 from fourfold.labels import EXACT_IN_FLOAT
 from fourfold.metrics.counts import LARGEST, Floats, Mask
@@ -21,8 +22,7 @@ def require(numbers: Floats, valid: Mask, code: str, rule: str, *path: int | str
     if not valid.all():
         index = tuple(map(int, np.unravel_index(valid.argmin(), valid.shape)))
         value = float(as_written(np.asarray(numbers[index])))
-        shown = show(int(value) if value.is_integer() and abs(value) < EXACT_IN_FLOAT else value)
-        shown = "missing (null, NaN or empty)" if value != value else shown
+        shown = "missing (null, NaN or empty)" if value != value else show(plain_number(value))
         raise InputError(code, f"is {shown}, but {rule}", *path, *index)
 
 

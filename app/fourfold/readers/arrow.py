@@ -63,6 +63,15 @@ def collector_for(kind: Kind, guard: Guard) -> "LabelCollector | NumberCollector
     return (NumberCollector if kind in ("scores", "amounts") else LabelCollector)(kind, guard)
 
 
+def value_type(kind: Any) -> Any:
+    return kind.value_type if pa.types.is_dictionary(kind) else kind
+
+
+def is_number(kind: Any) -> bool:
+    tests = pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal
+    return any(test(kind) for test in tests)
+
+
 def text_lengths(cells: Any) -> Codes:
     """The bytes in each cell of text, which need not have been validated."""
     if pa.types.is_dictionary(cells.type):
@@ -188,9 +197,8 @@ class NumberCollector:
     parts: list[Any] = field(default_factory=list)
 
     def add(self, cells: Any) -> None:
-        kind = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
-        tests = pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_null
-        if not any(test(kind) for test in tests):
+        kind = value_type(cells.type)
+        if not (is_number(kind) or pa.types.is_null(kind)):
             raise InputError("invalid_number", f"must hold numbers, but holds {kind}.")
         cells = cells.cast(kind)
         if pa.types.is_decimal(kind):

@@ -13,7 +13,7 @@ from fourfold.dataset.columns import Column, Labels, Numbers
 from fourfold.dataset.text import typed_group
 from fourfold.errors import InputError, show
 from fourfold.guard import Guard
-from fourfold.readers.arrow import NumberCollector
+from fourfold.readers.arrow import NumberCollector, is_number
 from fourfold.readers.dates import AS_ISO, PER_HOUR, is_dated, typed_hours, written_hours
 from fourfold.readers.label_lists import is_missing, plain_value
 from fourfold.readers.tables.numerals import parse_numbers, without_gaps
@@ -61,12 +61,6 @@ def _texts(cells: Any, is_text: bool) -> Any:
     return pc.utf8_trim_whitespace(texts) if is_text else texts
 
 
-def _is_number(kind: Any) -> bool:
-    return any(
-        test(kind) for test in (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
-    )
-
-
 def decode_dates(cells: Any) -> Numbers:
     cells = _whole(cells)
     if is_dated(cells.type):
@@ -90,7 +84,7 @@ def decode_feature(cells: Any, guard: Guard, is_text: bool = False, comma: bool 
     is_coded = is_categorical and pa.types.is_integer(cells.type)
     if pa.types.is_boolean(cells.type) or is_coded:
         return _categories(cells, guard)
-    if _is_number(cells.type):
+    if is_number(cells.type):
         numbers = NumberCollector(
             "scores" if pa.types.is_floating(cells.type) else "amounts", guard
         )

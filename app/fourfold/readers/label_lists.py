@@ -76,7 +76,7 @@ def _all_booleans(values: list[Any], column: Labels) -> bool:
     return BOOLEAN_TYPES.issuperset(map(type, present))
 
 
-def checked_labels(column: Labels, guard: Guard, groups: bool = False) -> Labels:
+def checked_labels(column: Labels, guard: Guard, groups: bool) -> Labels:
     """A column that came encoded, with the same rules run on its distinct values alone."""
     try:
         distinct = encode_labels(column.values, guard, groups)

@@ -124,5 +124,9 @@ def _read_tags(rows: list[Any], guard: Guard) -> Labels:
     try:
         return replace(encode_labels(list(chain.from_iterable(rows)), guard), lengths=lengths)
     except InputError as error:
-        place = place_of_item(int(error.path[0]), lengths) if error.path else ()
-        raise error.moved(*place) from None
+        raise in_its_row(error, lengths) from None
+
+
+def in_its_row(error: InputError, lengths: Codes) -> InputError:
+    """From an item's place among those of all rows, to its row and its place there."""
+    return error.moved(*place_of_item(int(error.path[0]), lengths)) if error.path else error

@@ -5,6 +5,7 @@ import numpy as np
 from fourfold.dataset.checks import check_amounts, check_total, require
 from fourfold.dataset.columns import Labels
 from fourfold.dataset.dataset import Dataset, Prediction
+from fourfold.dataset.doubts.tables import LEAST_TOTAL
 from fourfold.dataset.origin import Origin
 from fourfold.errors import InputError, Path, show, show_some, within
 from fourfold.guard import Guard
@@ -91,7 +92,7 @@ def _ends_in_margins(matrix: MatrixInput, cells: Codes, amounts: Floats) -> bool
     is_named = fold(str(matrix.labels[last])) in {*TOTALS, "all"}
     # Only a report's matrix has `columns`, and its last class may add up the others by chance.
     with np.errstate(over="ignore", invalid="ignore"):
-        is_telling = matrix.columns is None and amounts.sum() >= 40
+        is_telling = matrix.columns is None and amounts.sum() >= LEAST_TOTAL
         if last < 2 or not amounts.size or not (is_named or is_telling):
             return False
         return all(

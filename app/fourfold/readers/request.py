@@ -60,7 +60,7 @@ class Table(Protocol):
     def read(self, named: list[Given], request: RowsRequest, guard: Guard) -> Decoded: ...
 
 
-def decode_columns(request: RowsRequest, guard: Guard, table: Table | None = None) -> Decoded:
+def decode_columns(request: RowsRequest, guard: Guard, table: Table | None) -> Decoded:
     columns = list(request.columns())
     check_indexes(columns)
     named = [given for given in columns if table and _is_named(given, request)]

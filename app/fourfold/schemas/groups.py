@@ -1,7 +1,6 @@
 """The options that make groups out of slices, and that name one."""
 
 from itertools import pairwise
-from math import isfinite
 from typing import Annotated, Literal, get_args
 
 from pydantic import BeforeValidator, Field, WithJsonSchema
@@ -28,7 +27,7 @@ def _bucketing(value: object, _: Guard) -> object:
         )
         raise InputError("invalid_value", complaint)
     for index, edge in enumerate(value):
-        if type(edge) not in (int, float) or not (abs(edge) <= LARGEST and isfinite(edge)):
+        if type(edge) not in (int, float) or not abs(edge) <= LARGEST:
             complaint = f"is {show(edge)}, but must be a finite number. Both ends are open, and "
             complaint += 'dates are cut by "day", "week" or "month".'
             raise InputError("invalid_value", complaint, index)

@@ -5,13 +5,13 @@ from typing import Annotated, NamedTuple, Self, get_origin
 from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
 from fourfold.errors import InputError
+from fourfold.labels import BOOLEANS
 from fourfold.schemas.base import Schema
 from fourfold.schemas.requests import KINDS, MOST_SLICES, SETS_OF_COLUMNS
 
 COLUMN_FIELDS = (*KINDS, *SETS_OF_COLUMNS)
 FILE_FIELDS = ("file", "truth_file")
 BINARY = {"type": "string", "format": "binary", "contentMediaType": "application/octet-stream"}
-BOOLEANS = {"true": True, "false": False}
 
 
 class Uploaded(NamedTuple):

@@ -46,10 +46,6 @@ def _grouped_by(fields: Mapping[str, Any]) -> list[str]:
     return [name for names in lists for name in names if isinstance(name, str)]
 
 
-def is_pattern(column: Asked) -> bool:
-    return column.several and "*" in column.name
-
-
 def asked_columns(
     named: Iterable[Given], request: RowsRequest, separator: str, implies_y_pred: bool
 ) -> list[Asked]:

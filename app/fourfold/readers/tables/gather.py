@@ -8,7 +8,7 @@ from pathlib import PureWindowsPath
 from fourfold.errors import InputError, Path, show, within
 from fourfold.guard import Guard
 from fourfold.labels import fold
-from fourfold.readers.tables.asking import ID, MODEL, TRUTH, is_output, is_pattern
+from fourfold.readers.tables.asking import ID, MODEL, TRUTH, is_output
 from fourfold.readers.tables.sizes import check_read
 from fourfold.readers.tables.source import Asked, matcher
 from fourfold.readers.tables.table import File, Frame, Read, open_table
@@ -157,7 +157,7 @@ def _is_utf8(table: File) -> bool:
 
 def _reserved(asked: Sequence[Asked], elsewhere: Sequence[Asked]) -> list[Asked]:
     """Columns of another table's fields. A copy here is asked for, so that no pattern takes it."""
-    patterns = [matcher(each) for each in asked if is_pattern(each)]
+    patterns = [matcher(each) for each in asked if each.is_pattern]
     names = {fold(each.name) for each in asked}
     paths: set[Path] = {each.path for each in asked}
     return [
@@ -166,7 +166,7 @@ def _reserved(asked: Sequence[Asked], elsewhere: Sequence[Asked]) -> list[Asked]
         if any(fits(fold(each.name)) for fits in patterns)
         and fold(each.name) not in names
         and each.path not in paths
-        and not is_pattern(each)
+        and not each.is_pattern
         and not _is_indicator(each)
     ]
 

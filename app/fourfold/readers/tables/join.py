@@ -22,6 +22,8 @@ from fourfold.readers.tables.sizes import check_joined
 from fourfold.readers.tables.source import Place
 from fourfold.readers.tables.table import Read
 
+MIXED = f"is text in one table and numbers in another. {ONE_KIND}"
+
 
 def by_position(parts: Sequence[Part]) -> None:
     first = parts[0]
@@ -121,8 +123,7 @@ def agreed(path: Path, holders: Sequence[Part]) -> tuple[Column, Place | None]:
         elif isinstance(column, Numbers) and isinstance(other, Numbers):
             column, differ = _numbers_filled(column, other)
         else:
-            complaint = f"is text in one table and numbers in another. {ONE_KIND}"
-            raise InputError("mixed_labels", complaint, *path)
+            raise InputError("mixed_labels", MIXED, *path)
         if differ.any():
             row = int(differ.argmax())
             message = (
@@ -171,6 +172,5 @@ def _labels_filled(column: Labels, other: Labels, path: Path) -> Labels:
     filled = replace(column, codes=codes, values=column.values + filling.values)
     filled = filled.mapped(lambda value: value).held()
     if len({isinstance(value, str) for value in filled.values if value is not None}) > 1:
-        complaint = f"is text in one table and numbers in another. {ONE_KIND}"
-        raise InputError("mixed_labels", complaint, *path)
+        raise InputError("mixed_labels", MIXED, *path)
     return filled

@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fourfold.dataset.columns import Column, Labels, Numbers, place_of_item
+from fourfold.dataset.columns import Column, Labels, Numbers
 from fourfold.errors import InputError
 from fourfold.guard import Guard
 from fourfold.metrics.counts import Codes, Floats
 from fourfold.readers.arrow import check_sound, collector_for
-from fourfold.readers.lists import equal_length
-from fourfold.readers.tables.nested import is_list
+from fourfold.readers.lists import equal_length, in_its_row
+from fourfold.readers.tables.nested import is_list, list_lengths
 from fourfold.readers.tables.numerals import parse_numbers, refusal, without_gaps
 from fourfold.readers.tables.source import Asked, Expanded
 
@@ -58,7 +58,7 @@ class Lists:
         if not is_list(cells.type) or cells.type.value_type.num_fields:
             complaint = "must hold flat lists. Name a field inside it with dots, as in a.0.b."
             raise InputError("invalid_value", complaint)
-        lengths = _lengths(cells)
+        lengths = list_lengths(cells, MISSING)
         self.expanded.items += int(lengths.clip(0).sum())
         self.guard.check_items(self.expanded.items)
         self.lengths.append(lengths)
@@ -66,7 +66,7 @@ class Lists:
             try:
                 check_sound(items, self.guard)
             except InputError as error:
-                raise _in_row(error, lengths) from None
+                raise in_its_row(error, lengths.clip(0)) from None
             self.items.add(items)
 
     def finish(self) -> Column:
@@ -104,22 +104,13 @@ def parse_score_lists(cells: Any, column: Asked, guard: Guard) -> Numbers:
         # An item and its space take two bytes at least.
         guard.check_items(pc.sum(pc.binary_length(inside)).as_py() // 2 + len(cells), size=16)
         lists = pc.ascii_split_whitespace(inside)
-    lengths = _lengths(lists)
+    lengths = list_lengths(lists, MISSING)
     try:
         items = pc.ascii_trim_whitespace(pc.list_flatten(lists))
         numbers = parse_numbers(items, column, decimal_comma_likely=False)
     except InputError as error:
-        raise _in_row(error, lengths) from None
+        raise in_its_row(error, lengths.clip(0)) from None
     return _table(numbers.to_numpy(), lengths, guard)
-
-
-def _lengths(lists: Any) -> Codes:
-    lengths: Codes = pc.list_value_length(lists).cast(pa.int64()).fill_null(MISSING).to_numpy()
-    return lengths
-
-
-def _in_row(error: InputError, lengths: Codes) -> InputError:
-    return error.moved(*place_of_item(int(error.path[0]), lengths.clip(0))) if error.path else error
 
 
 def _table(numbers: Floats, lengths: Codes, guard: Guard) -> Numbers:

@@ -119,16 +119,16 @@ def _entry(maps: Any, key: str) -> Any:
         fits = pc.equal(keys.cast(pa.large_string()), key)
     found = np.flatnonzero(fits.fill_null(False))
     places = np.full(len(maps), -1)
-    places[np.searchsorted(np.cumsum(_lengths(lists)), found, side="right")] = found
+    places[np.searchsorted(np.cumsum(list_lengths(lists)), found, side="right")] = found
     return values.take(pa.array(places, mask=places < 0))
 
 
-def _lengths(lists: Any) -> Any:
-    return pc.list_value_length(lists).cast(pa.int64()).fill_null(0).to_numpy()
+def list_lengths(lists: Any, if_missing: int = 0) -> Any:
+    return pc.list_value_length(lists).cast(pa.int64()).fill_null(if_missing).to_numpy()
 
 
 def _element(lists: Any, index: int) -> Any:
     """Arrow's list_element fails on a list that is too short."""
-    lengths = _lengths(lists)
+    lengths = list_lengths(lists)
     places = np.cumsum(lengths) - lengths + index
     return pc.list_flatten(lists).take(pa.array(places, mask=lengths <= index))

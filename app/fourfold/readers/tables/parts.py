@@ -13,7 +13,7 @@ from fourfold.errors import InputError, Path, show_some, within
 from fourfold.metrics.counts import Codes, Mask
 from fourfold.readers.tables.asking import ID, is_output
 from fourfold.readers.tables.collect import Ids
-from fourfold.readers.tables.source import Place, names_by_path
+from fourfold.readers.tables.source import Place, in_row, names_by_path
 from fourfold.readers.tables.table import Read
 
 # In place of a row, where a table lacks an id.
@@ -53,7 +53,7 @@ class Part:
         return len(next(iter(self.columns.values())))
 
     def where(self, row: int) -> str:
-        return self.place(row) if self.place else f"in row {row + 1}"
+        return self.place(row) if self.place else in_row(row)
 
     def take(self, rows: Codes) -> Self:
         """These rows. One that is `LACKING` is missing in every column."""

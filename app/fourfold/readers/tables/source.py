@@ -45,6 +45,10 @@ class Asked:
     """Whether a pattern found it."""
 
     @property
+    def is_pattern(self) -> bool:
+        return self.several and "*" in self.name
+
+    @property
     def may_be_skipped(self) -> bool:
         return self.is_matched and self.kind == "features"
 
@@ -92,7 +96,7 @@ def names_by_path(asked: Iterable[Asked]) -> dict[Path, tuple[str, ...]]:
 def matcher(column: Asked) -> Callable[[str], object]:
     """Whether a folded name is the column's, or fits it as a pattern. Only * is special."""
     name = fold(column.name)
-    if column.several and "*" in name:
+    if column.is_pattern:
         return re.compile(translate(re.sub(r"[\[?]", r"[\g<0>]", name))).match
     return name.__eq__
 
@@ -106,7 +110,7 @@ def locate(asked: Sequence[Asked], header: Sequence[str]) -> dict[Asked, list[in
     # The longer pattern is the more particular: "p_*" gets its columns before "*" does.
     for column in sorted(asked, key=lambda column: -len(column.name)):
         found[column] = [column] if fold(column.name) in places else []
-        if not found[column] and column.several and "*" in column.name:
+        if not found[column] and column.is_pattern:
             names = [name for name in filter(matcher(column), places) if name and name not in taken]
             found[column] = [_spelt_out(column, header[places[name][0]].strip()) for name in names]
             taken.update(names)

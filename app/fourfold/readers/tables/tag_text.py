@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from fourfold.dataset.columns import Labels, place_of_item
+from fourfold.dataset.columns import Labels
 from fourfold.errors import InputError, show
 from fourfold.guard import Guard
 from fourfold.readers.label_lists import encode_labels
+from fourfold.readers.lists import in_its_row
 
 # [a], {a}, ('a',) and R's c("a"). Other words in round brackets are part of a tag.
 LIST = re.compile(r"""\[(.*)\]|\{(.*)\}|c?\(((?:['"\d-]|np\.).*|)\)""", re.DOTALL)
@@ -53,7 +54,7 @@ def parse_tags(cells: Any, separator: str, guard: Guard) -> Labels:
     try:
         tags = encode_labels(list(chain.from_iterable(lists)), guard)
     except InputError as error:
-        place = place_of_item(int(error.path[0]), lengths)[:1] if error.path else ()
+        place = in_its_row(error, lengths).path[:1]
         raise error.moved(*(int(np.argmax(rows == code)) for code in place)) from None
     return replace(tags, lengths=lengths, is_text=True)[rows]
 

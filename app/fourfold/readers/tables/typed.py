@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from fourfold.errors import InputError, shorten, show
 from fourfold.guard import Guard
 from fourfold.labels import SEVERAL_PER_ROW
-from fourfold.readers.arrow import TEXTS, VIEWS, text_lengths
+from fourfold.readers.arrow import TEXTS, VIEWS, text_lengths, value_type
 from fourfold.readers.tables.list_cells import is_vector
 from fourfold.readers.tables.nested import is_list
 from fourfold.readers.tables.source import IN_ALL, Asked
@@ -19,10 +19,6 @@ from fourfold.readers.tables.source import IN_ALL, Asked
 # The second is a name under which pandas does not know it.
 INTERVALS = ("pandas.interval", "pandas_interval")
 BRACKETS = {"right": ("(", "]"), "left": ("[", ")"), "both": ("[", "]"), "neither": ("(", ")")}
-
-
-def value_type(kind: Any) -> Any:
-    return kind.value_type if pa.types.is_dictionary(kind) else kind
 
 
 def holds_text(cells: Any) -> bool:
