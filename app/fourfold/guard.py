@@ -69,7 +69,7 @@ class Guard:
     def check_table(self, rows: int, labels: int, numbers: int) -> None:
         """The rows of a file, of which so many columns of labels and of numbers will be read."""
         by_rows = min(self.limits.max_rows, 4 * self.limits.max_rows // max(labels, 1))
-        by_bytes = self.limits.max_work_bytes // (BYTES_PER_NUMBER * numbers + labels)
+        by_bytes = self.limits.max_work_bytes // max(BYTES_PER_NUMBER * numbers + labels, 1)
         if rows > (most := min(by_rows, by_bytes)):
             message = (
                 f"The file has {rows:,} rows or more; the limit for these columns is {most:,}. "

@@ -103,3 +103,14 @@ def test_likely_columns(inspect, header, expected):
 @pytest.mark.parametrize("content", [b"", b"a,b\n", b"%PDF-1.7", b"[]", b"a,b\n1,2\n3\n", b"PAR1"])
 def test_what_is_no_table_is_refused(inspect, content):
     assert inspect(content, 422)["code"] == "unreadable_file"
+
+
+@pytest.mark.parametrize("content", [b"{}", b"[{}]", parquet({})], ids=["json", "rows", "parquet"])
+def test_a_table_without_columns_is_refused(inspect, content):
+    assert inspect(content, 422)["code"] == "unreadable_file"
+
+
+def test_parquet_with_only_lists_is_shown(inspect):
+    found = inspect(parquet({"y_true": [["a"], []], "y_pred": [["a", "b"], ["b"]]}))
+    assert found["rows"] == 2
+    assert [column["kind"] for column in found["columns"]] == ["lists", "lists"]

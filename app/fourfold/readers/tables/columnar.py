@@ -90,8 +90,9 @@ def read_parquet(
     check_rows(rows := sum(abs(group.num_rows) for group in groups), positions, guard)
 
     # Asking for a damaged chunk's metadata aborts the process. Planning a read of no rows goes
-    # through the same metadata first, and raises instead.
-    next(file.reader.iter_batches(0, range(len(groups)), leaves, use_threads=False), None)
+    # through the same metadata first, and raises instead. With no columns it divides by zero.
+    if leaves:
+        next(file.reader.iter_batches(0, range(len(groups)), leaves, use_threads=False), None)
 
     text = {leaf for leaf in leaves if file.schema.column(leaf).physical_type == "BYTE_ARRAY"}
     at_once, total, step = AT_ONCE * guard.limits.max_body_bytes, 0, BATCH_ROWS
