@@ -22,6 +22,8 @@ LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 BOOLEANS = {"true": True, "false": False}
 # How R, pandas, Excel and databases write a missing value in a text file.
 MARKERS = frozenset(["NA", "N/A", "NaN", "nan", "NULL", "null", "\\N", "#N/A", "<NA>"])
+# pandas' name for a first column with no header cell, such as its own index or R's row names.
+UNNAMED = "Unnamed: 0"
 TOTALS = frozenset(
     ["total", "totals", "grand total", "sum", "summe", "gesamt", "합계", "合計", "合计"]
 )

@@ -112,7 +112,7 @@ def inspect(form: Mapping[str, object], guard: Guard) -> TablePreview:
     upload = validate(InspectUpload, form, guard)
     assert isinstance(upload.file, Uploaded)
     found = preview(File(*upload.file, upload.encoding, upload.sheet), guard)
-    found["likely"] = likely_columns(found["columns"])
+    found["likely"] = likely_columns(found)
     return found
 
 

@@ -44,4 +44,6 @@ def refusals():
                 refuse(server, name, "/v1/evaluate", content=body, headers=headers)
             for name, (make, code) in bombs(rows=10**9, inflated=2**28).items():
                 assert refuse(server, name, "/v1/evaluate/file", files={"file": make()}) == code
+            sparse = "".join(f'{{"c{row}": 1}}\n' for row in range(300_000)).encode()
+            refuse(server, "a new key on each line", "/v1/inspect", files={"file": sparse})
         figure("peak memory", memory.peak, "MiB", at_most=1024)

@@ -32,6 +32,12 @@ def test_row_ids_and_too_many_numbers(limited):
     assert limited.file_refusal(file, y_score="p")["code"] == "too_many_rows"
 
 
+@pytest.mark.slow
+def test_a_new_key_on_each_line(limited):
+    file = "".join(f'{{"y_true": 1, "y_pred": 1, "c{row}": 1}}\n' for row in range(5000))
+    assert limited.file_refusal(file, features="*")["code"] == "too_many_rows"
+
+
 @pytest.mark.parametrize("name", WRITERS)
 def test_damage_anywhere_is_never_a_500(api, name):
     file = WRITERS[name]({"y_true": [*"abab"], "y_pred": [*"abba"], "n": [1, 2, 3, 4]})

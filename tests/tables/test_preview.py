@@ -1,5 +1,6 @@
 """A first look at a file: its columns, and which are likely to be wanted."""
 
+import pyarrow as pa
 import pytest
 
 from tests.files import WRITERS, delimited, json_lines, parquet, rows_of, workbook
@@ -63,7 +64,20 @@ def test_every_format_shows_the_same(inspect, format):
 )
 def test_the_header_is_found_without_any_name_to_look_for(inspect, content):
     found = inspect(content)
-    assert (names(found), found["rows"]) == (["a", "b"], 2)
+    assert (names(found)[-2:], found["rows"]) == (["a", "b"], 2)
+
+
+def test_one_column_beside_an_index(inspect):
+    found = inspect(b",pred\n0,1\n1,0\n2,1\n")
+    assert (names(found), found["rows"]) == (["Unnamed: 0", "pred"], 3)
+    assert "id" not in found["likely"]
+
+
+@pytest.mark.parametrize(
+    "rows", ["spam,ham ham,ham spam,spam", "1,1 0,0 1,0", "spam,0.93 ham,0.2 spam,0.7"]
+)
+def test_a_first_row_of_data_is_not_lost_as_the_header(inspect, rows):
+    assert "Put a header" in inspect("\n".join(rows.split()).encode(), 422)["detail"]
 
 
 @pytest.mark.parametrize("write", [json_lines, parquet])
@@ -85,6 +99,8 @@ def test_a_class_that_comes_late_is_listed(inspect):
         ("predictedLabel trueLabel", {"y_pred": "predictedLabel", "y_true": "trueLabel"}),
         ("label_pred label", {"y_pred": "label_pred", "y_true": "label"}),
         ("a b", {}),
+        ("truth label", {"y_true": "truth", "y_pred": "label"}),
+        ("y 0. 1.", {"y_true": "y", "y_score": ["0", "1"]}),
         ("fraud score.", {"y_true": "fraud", "y_score": ["score"]}),
         ("y p1. p0.", {"y_true": "y", "y_score": ["p1", "p0"]}),
         (
@@ -98,6 +114,23 @@ def test_likely_columns(inspect, header, expected):
     columns = {n.rstrip("."): [0.5, 0.25] if "." in n else [0, 1] for n in header.split()}
     likely = inspect(delimited(columns))["likely"]
     assert {field: names for field, names in likely.items() if field != "outputs"} == expected
+
+
+def test_a_column_that_cannot_be_shown_hides_no_other(inspect):
+    found = inspect(parquet({"y": [1], "at": pa.array([0], pa.timestamp("ms", "Mars/Olympus"))}))
+    assert [column["kind"] for column in found["columns"]] == ["integers", "other"]
+
+
+def test_a_null_in_place_of_a_column_is_no_column(inspect, api):
+    content = b'{"y_true": null, "y_pred": {"0": 1}}'
+    assert names(inspect(content)) == ["y_pred"]
+    assert api.file_refusal(content)["code"] == "column_not_found"
+
+
+def test_scores_for_more_classes_than_are_listed(inspect):
+    scores = {f"p_{code}": [0.004] * 250 for code in range(250)}
+    found = inspect(delimited({"label": range(250)} | scores))
+    assert found["likely"]["y_score"] == list(scores)
 
 
 @pytest.mark.parametrize("content", [b"", b"a,b\n", b"%PDF-1.7", b"[]", b"a,b\n1,2\n3\n", b"PAR1"])

@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from fourfold.report.replies import ColumnPreview, Likely
+from fourfold.labels import UNNAMED
+from fourfold.report.replies import ColumnPreview, Likely, TablePreview
 
 # In order of how much each word says.
 TRUE = (
@@ -13,7 +14,10 @@ TRUE = (
 )
 PREDICTED = ("pred", "predicted", "prediction", "predictions", "predict", "preds", "guess", "yhat")
 ANSWERED = ("output", "answer", "hat")
-SCORED = ("score", "scores", "prob", "proba", "probability", "p", "confidence", "conf", "logit")
+SCORED = (
+    *("score", "scores", "prob", "probs", "proba", "probability", "probabilities", "p"),
+    *("confidence", "conf", "logit", "logits"),
+)
 IDS = ("id", "uuid", "key")
 WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
@@ -28,10 +32,13 @@ def _named(columns: Sequence[ColumnPreview], words: Sequence[str]) -> list[Colum
     return [columns[at] for _, at in sorted(ranked)]
 
 
-def likely_columns(columns: Sequence[ColumnPreview]) -> Likely:
+def likely_columns(table: TablePreview) -> Likely:
+    columns = table["columns"]
     # An object's fields are listed beside it, and are what is meant.
     objects = {column["name"].rpartition(".")[0] for column in columns}
     columns = [c for c in columns if c["kind"] != "lists" or c["name"] not in objects]
+    # pandas' index may have been reset in one file and not in another.
+    columns = [column for column in columns if column["name"] != UNNAMED]
     decimals = [column for column in columns if column["kind"] in ("decimals", "lists")]
     scores = _named(decimals, (*SCORED, *PREDICTED))
     labels = [c for c in columns if c["kind"] not in ("decimals", "dates", "other")]
@@ -41,21 +48,28 @@ def likely_columns(columns: Sequence[ColumnPreview]) -> Likely:
     predicted = _named(labels, (*PREDICTED, *ANSWERED))
     others = [column for column in labels if column not in predicted]
     true = _named(others, TRUE) or _only_fit(others, predicted, bool(scores))
+    # Beside a column that is plainly the truth, "label" is a Hugging Face pipeline's answer.
+    predicted = predicted or [column for column in true[1:] if column["name"].lower() == "label"]
+    classes = true[0].get("values", []) if true else []
+    scores += [c for c in decimals if c["name"] in classes and c not in scores]
 
     likely: Likely = {"outputs": [column["name"] for column in (*predicted, *scores)]}
     if true:
         likely["y_true"] = true[0]["name"]
     if predicted:
         likely["y_pred"] = predicted[0]["name"]
-    classes = true[0].get("values", []) if true else []
-    chosen = _one_per_class(scores, classes) or scores[:1]
+    numbers = [str(code) for code in range(len(classes) or len(scores))]
+    chosen = _one_per_class(scores, classes) or _one_per_class(scores, numbers) or scores[:1]
     # A lone column beside predicted labels is as often the confidence in them.
     is_unclear = len(chosen) == 1 and predicted and chosen[0]["kind"] != "lists"
     if is_unclear and (len(classes) > 2 or _is_confidence(chosen[0])):
         likely["y_confidence"] = chosen[0]["name"]
     elif chosen:
         likely["y_score"] = [column["name"] for column in chosen]
-    if ids := _named(columns, IDS)[:1] or [column for column in columns if column["kind"] == "ids"]:
+    distinct = [
+        c for c in columns if c["kind"] == "ids" or len(c.get("values", ())) == table["rows"]
+    ]
+    if ids := _named(distinct, IDS) or [column for column in columns if column["kind"] == "ids"]:
         likely["id"] = ids[0]["name"]
     return likely
 

@@ -27,8 +27,9 @@ def trimmed_labels(columns: Mapping[Asked, Labels]) -> dict[Asked, Labels]:
 def _check_not_header(*both: tuple[Asked, Labels]) -> None:
     """Files joined end to end repeat their header, which would count as a row."""
     names = {fold(asked.name) for asked, _ in both}
-    named = [np.array([fold(cell.strip('"')) in names for cell in c.values]) for _, c in both]
-    if all(flags.any() for flags in named):
+    cells = [[fold(cell.strip('"')) for cell in column.values] for _, column in both]
+    named = [np.array([cell in names for cell in own]) for own in cells]
+    if all(flags.any() for flags in named) and names <= {*cells[0], *cells[1]}:
         one, other = (flags[c.codes] for flags, (_, c) in zip(named, both, strict=True))
         # If the names are classes too, they also turn up in other rows.
         if (one == other).all() and not one.all():

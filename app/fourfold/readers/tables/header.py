@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 
 from fourfold.errors import InputError
 from fourfold.labels import fold
-from fourfold.readers.tables.source import Asked, locate, unreadable
+from fourfold.readers.tables.source import EVERY_COLUMN, Asked, locate, unreadable
 
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?")
+FRACTION = re.compile(r"-?\d*[.,]\d+")
 COUNT = re.compile(r"\s*\d+(\.0+)?\s*")
 MATRIX = (
     "If this is a confusion matrix, send its counts, without totals, to the counts route "
@@ -28,7 +29,10 @@ def locate_in(
             raise InputError(error.code, f"{error} {MATRIX}", *error.path) from None
         raise
     places = [each[0] for column, each in positions.items() if column.kind != "ids"]
-    if _is_data(header, below, positions) or _has_data(above, below, places, len(header)):
+    is_data = _is_data(header, below, positions)
+    # Whoever types the columns' names has seen that they are names.
+    is_data |= EVERY_COLUMN in asked and _holds_values(header, below)
+    if is_data or _has_data(above, below, places, len(header)):
         raise unreadable(
             "The row that holds the columns' names stands among rows of data, or is one itself. "
             "Put a header such as y_true,y_pred above all the data, and name those columns."
@@ -41,10 +45,21 @@ def _is_data(header: Sequence[str], below: Rows, positions: Mapping[Asked, list[
     truths = [places[0] for column, places in positions.items() if column.path == ("y_true",)]
     if len(truths) != 1 or not NUMBER.fullmatch(name := fold(header[truths[0]])):
         return False
+    is_below = any(fold(row[truths[0]]) == name for row in below if len(row) == len(header))
+    return is_below and not _is_numbered(header)
+
+
+def _is_numbered(header: Sequence[str]) -> bool:
     numbers = [fold(cell) for cell in header if NUMBER.fullmatch(fold(cell))]
-    if numbers == list(map(str, range(len(numbers)))):
+    return bool(numbers) and numbers == list(map(str, range(len(numbers))))
+
+
+def _holds_values(header: Sequence[str], below: Rows) -> bool:
+    """Whether each of several names is a fraction or a cell from below. One may be, as "spam"."""
+    if len(header) < 2 or _is_numbered(header):
         return False
-    return any(fold(row[truths[0]]) == name for row in below if len(row) == len(header))
+    seen = {cell.strip() for row in below for cell in row} - {""}
+    return all(name.strip() in seen or FRACTION.fullmatch(name.strip()) for name in header)
 
 
 def _has_data(above: Rows, below: Rows, places: list[int], width: int) -> bool:

@@ -107,6 +107,11 @@ def _wanted(asked: Sequence[Asked]) -> Callable[[str], bool]:
     return lambda key: any(fits(fold(key)) or leads_into(column, key) for column, fits in tests)
 
 
+def _check_cells(rows: int, columns: int, guard: Guard) -> None:
+    """A key that a record lacks takes no bytes in the file, but a whole cell here."""
+    guard.check_table(rows, labels=0, numbers=columns)
+
+
 def _from_records(
     records: Iterable[object], asked: Sequence[Asked], place: Place, guard: Guard
 ) -> Source:
@@ -123,13 +128,13 @@ def _from_records(
             for key in [key for key in record if key not in keys]:
                 keys[key] = None
                 if is_wanted(key):
-                    guard.check_table(row + 1, len(columns) + 1, 0)
+                    _check_cells(row + 1, len(columns) + 1, guard)
                     columns[key] = [None] * row
                     spellings.add(fold(key))
             if len(columns) > 2 * len(spellings) + 2:
                 raise unreadable(f"Keys are spelt in too many ways, as {place(row)}.")
         if not row % 1024:
-            guard.check_table(row + 1, len(columns) or 1, 0)
+            _check_cells(row + 1, len(columns) or 1, guard)
         for key, column in columns.items():
             column.append(record.get(key))
     return _source(list(keys), columns, asked, place, guard)
@@ -137,16 +142,14 @@ def _from_records(
 
 def _from_columns(document: Mapping[str, Any], asked: Sequence[Asked], guard: Guard) -> Source:
     is_wanted = _wanted(asked)
-    columns = {key: value for key, value in document.items() if is_wanted(key)}
-    columns = {key: value for key, value in columns.items() if value is not None}
+    header = [key for key, value in document.items() if value is not None]
+    columns = {key: document[key] for key in header if is_wanted(key)}
     if columns and all(isinstance(column, dict) for column in columns.values()):
         # pandas keys each value by its row's index.
         index = list(dict.fromkeys(chain.from_iterable(columns.values())))
-        guard.check_table(len(index), len(columns), 0)
+        _check_cells(len(index), len(columns), guard)
         columns = {key: list(map(column.get, index)) for key, column in columns.items()}
-        return _source(
-            list(document), columns, asked, lambda row: f"at the key {show(index[row])}", guard
-        )
+        return _source(header, columns, asked, lambda row: f"at the key {show(index[row])}", guard)
     for key, column in columns.items():
         first = next(iter(columns))
         if not isinstance(column, list):
@@ -155,7 +158,6 @@ def _from_columns(document: Mapping[str, Any], asked: Sequence[Asked], guard: Gu
             sizes = f"{len(column):,} values and {show(first)} has {len(columns[first]):,}"
             message = f"The column {show(key)} has {sizes}. Give each one value per row."
             raise InputError("length_mismatch", message, "file")
-    header = [key for key, value in document.items() if value is not None]
     return _source(header, columns, asked, in_row, guard)
 
 

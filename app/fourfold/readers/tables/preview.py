@@ -10,7 +10,7 @@ import pyarrow as pa
 from fourfold.dataset.columns import Labels
 from fourfold.errors import InputError, shorten
 from fourfold.guard import Guard
-from fourfold.labels import MARKERS
+from fourfold.labels import MARKERS, UNNAMED
 from fourfold.readers.arrow import LabelCollector, check_sound
 from fourfold.readers.features import as_cells
 from fourfold.readers.label_lists import is_missing
@@ -85,9 +85,12 @@ def preview(file: File, guard: Guard) -> TablePreview:
                 if asked not in watched:
                     watched[asked] = _first_look(batch[place], asked, source, expanded, guard)
                 watched[asked].add(batch[place], guard)
-    if not rows:
-        raise unreadable("The file has no rows under a header.")
-    found: TablePreview = {"rows": rows, "columns": [each.finish() for each in watched.values()]}
+    # A sheet's first column may be no index, but only a margin.
+    columns = [each.finish() for each in watched.values()]
+    columns = [each for each in columns if each["name"] != UNNAMED or any(each["first"])]
+    if not columns:
+        raise unreadable("The file has no rows under a header that names their columns.")
+    found: TablePreview = {"rows": rows, "columns": columns}
     if source.sheets:
         found |= {"sheet": source.sheet, "sheets": list(source.sheets)}
     return found
@@ -102,7 +105,12 @@ def _first_look(
         return Watched({"name": asked.name, "kind": "lists", "first": first}, None)
     if not is_listed:
         check_expansion(sample, expanded, guard)
-    shown = sample[:FIRST_ROWS] if is_listed else _plain(sample[:FIRST_ROWS])
+    try:
+        shown = sample[:FIRST_ROWS] if is_listed else _plain(sample[:FIRST_ROWS])
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        # One odd column must not hide the others.
+        first = ["…"] * min(len(sample), FIRST_ROWS)
+        return Watched({"name": asked.name, "kind": "other", "first": first}, None)
     first = ["" if is_missing(value) else shorten(id_text(value) or "") for value in shown]
     as_feature = replace(asked, kind="features")
     column = decode_described(

@@ -10,7 +10,7 @@ from typing import Any
 
 from fourfold.errors import InputError, Path, field_name, show, show_some
 from fourfold.guard import Guard
-from fourfold.labels import fold
+from fourfold.labels import UNNAMED, fold
 from fourfold.schemas.requests import MOST_SLICES, SETS_OF_COLUMNS, Kind
 
 Place = Callable[[int], str]
@@ -103,6 +103,9 @@ def matcher(column: Asked) -> Callable[[str], object]:
 
 def locate(asked: Sequence[Asked], header: Sequence[str]) -> dict[Asked, list[int]]:
     """Where each column stands. A pattern becomes the columns that no other field names."""
+    wants_index = any(c == EVERY_COLUMN or fold(c.name) == fold(UNNAMED) for c in asked)
+    if wants_index and header and not header[0].strip() and UNNAMED not in header:
+        header = [UNNAMED, *header[1:]]
     places = defaultdict(list)
     for position, name in enumerate(header):
         places[fold(name)].append(position)
@@ -153,8 +156,9 @@ def likely_header(rows: Sequence[Sequence[str]]) -> int | None:
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     usual = median(filled or [0])
     for index, (row, below) in enumerate(zip(rows, [*rows[1:], *rows[-1:]], strict=True)):
-        # R's row names have no cell in the header.
-        if filled[index] >= 2 and filled[index] > usual / 2 and len(below) - len(row) in (0, 1):
+        # The first column may have an empty cell in the header, or for R's row names none.
+        named = filled[index] + (len(row) == 2 and not row[0].strip())
+        if named >= 2 and named > usual / 2 and len(below) - len(row) in (0, 1):
             return index
     return None
 

@@ -161,11 +161,11 @@ def open_table(given: object, encoding: str, sheet: str) -> File | Frame:
 def damage_refused() -> Iterator[None]:
     try:
         yield
-    except DAMAGE:
-        raise unreadable(
-            "The file cannot be read. Is it damaged or cut short, or does a column have a type "
-            "that Arrow lacks, such as a 128-bit integer?"
-        ) from None
+    except DAMAGE as error:
+        cause = "Is it damaged or cut short"
+        if isinstance(error, pa.ArrowNotImplementedError):
+            cause += ", or does a column have a type that Arrow lacks, such as a 128-bit integer"
+        raise unreadable(f"The file cannot be read. {cause}?") from None
 
 
 def _shows_guess(columns: Iterable[object]) -> bool:
