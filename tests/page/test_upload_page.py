@@ -25,12 +25,6 @@ ROWS = {"truth": [1, 1, 1, 0], "guess": [1, 1, 0, 0]}
 SCORED = {"label": [1, 1, 1, 0, 0], "p": [0.9, 0.4, 0.2, 0.3, 0.1]}
 
 
-@pytest.fixture
-def home(server, page):
-    page.goto(server.url)
-    return page
-
-
 @pytest.mark.parametrize("format", ["csv.gz", "jsonl", "parquet", "arrow", "xlsx"])
 def test_a_file_shows_its_rows_and_needs_one_click(home, format):
     pick(home, WRITERS[format](ROWS))

@@ -89,6 +89,7 @@ def _lead(reply: ComparisonReport) -> Iterator[str]:
     yield _bullets(said, LEAD_FINDINGS)
     yield _worse(comparisons)
     yield parts(tables.summary(reply.reports[0], with_threshold=False))
+    yield parts(versus.thresholds(reply.reports))
 
 
 def _status(gate: Gate) -> str:

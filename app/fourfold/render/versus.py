@@ -4,7 +4,17 @@ from collections.abc import Iterator, Sequence
 
 from fourfold.render.flat import numbers_of
 from fourfold.render.tables import Table, short
-from fourfold.render.text import Cell, counted, figure, group_name, name, number, span
+from fourfold.render.text import (
+    Cell,
+    Sentence,
+    counted,
+    figure,
+    group_name,
+    in_full,
+    name,
+    number,
+    span,
+)
 from fourfold.render.words import in_sentence
 from fourfold.report.reports import Report
 from fourfold.report.sections import Comparison, Difference, GroupDifference
@@ -29,6 +39,18 @@ def verdict_sentence(comparison: Comparison, reports: Sequence[Report]) -> str:
         return f"{said}."
     chance = ", so it may be chance" * (comparison.verdict == "unclear")
     return f"{said}. The change lies within {span(decided.interval, '+')}{chance}."
+
+
+def thresholds(reports: Sequence[Report]) -> Sentence:
+    """Where each model was cut, since that alone can decide a verdict."""
+    if not any(report.threshold for report in reports):
+        return []
+    said = []
+    for index, report in enumerate(reports):
+        cut = report.threshold
+        how = f"at {in_full(cut.value)} ({cut.source})" if cut else "as it labels the rows"
+        said += [Cell("; " if index else "Thresholds: "), name(report.name), Cell(f" {how}")]
+    return [*said, Cell(".")]
 
 
 def verdict_table(comparisons: Sequence[Comparison], reports: Sequence[Report]) -> Table:

@@ -105,9 +105,19 @@ def _recoding(case: Case, name: str, y_pred: Labels) -> str | None:
         mend = renaming(options, {name: renames}, by_hand)
         return f"If they count from different starts, {mend}."
     if true.isdisjoint(predicted) and _cannot_be_chance(len(true), len(predicted), case.rows):
-        example = f"{show(text_of(min(predicted)))}: ITS TRUE LABEL"
-        return f'Give each its true label: "label_map": {{{show(name)}: {{{example}, …}}}}.'
+        return _pairings(case, name, sorted(true), sorted(predicted))
     return None
+
+
+def _pairings(case: Case, name: str, true: list[Any], predicted: list[Any]) -> str:
+    if len(true) != 2 or len(predicted) != 2:
+        example = f"{show(text_of(predicted[0]))}: ITS TRUE LABEL"
+        return f'Give each its true label: "label_map": {{{show(name)}: {{{example}, …}}}}.'
+    said = []
+    for order in (true, true[::-1]):
+        mend = renaming(case.options, {name: dict(zip(predicted, order, strict=True))})
+        said.append(f"If {show(predicted[1])} stands for {show(order[1])}, {mend}.")
+    return " ".join(said)
 
 
 def _fits_better(case: Case, y_pred: Labels, shift: int) -> bool:

@@ -39,6 +39,7 @@ const EXAMPLES = {
   animals: () => tick("slices", ["light"]),
   models() {
     byId("challenger").value = "score_new";
+    suggestWhatSecondHolds();
     byId("second").open = true;
     tick("slices", ["region"]);
   },

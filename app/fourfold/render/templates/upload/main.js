@@ -49,44 +49,58 @@ function withdrawReport() {
   if (isOutdated) stop("Something has changed. Evaluate again.");
 }
 
-function inspect(onlyTruth = false) {
+// Choices are kept if the table has the columns of the earlier one.
+function inspect(earlier = null) {
   const described = async (file, fields, send, checked) => {
     const body = new FormData();
-    body.append("file", file);
-    for (const id of fields) body.append(id, chosen(id));
+    for (const [name, value] of Object.entries({ file, ...fields })) body.append(name, value);
     return JSON.parse(await checked((await send("/v1/inspect", body)).text()));
   };
-  if (!onlyTruth) tables.main = null;
+  const aboutTruth = (problem) => {
+    throw problem instanceof Problem ? new Problem(`truth_file cannot be used. ${problem.message}`, "truth_file", problem.code) : problem;
+  };
   tables.truth = null;
   arrange();
   if (way() === "counts" || !mainFile()) return stop();
   return (reading = work("Reading…", async (...tools) => {
-    const main = tables.main ?? (await described(mainFile(), ["sheet", "encoding"], ...tools));
-    tables.truth = fileOf("truth_file") ? await described(fileOf("truth_file"), [], ...tools) : null;
-    tables.main = main;
-    byId("sheet").replaceChildren(...(main.sheets ?? []).map((name) => new Option(name, name, false, name === main.sheet)));
-    offerColumns(onlyTruth);
+    tables.main ??= await described(mainFile(), { sheet: chosen("sheet"), encoding: chosen("encoding") }, ...tools);
+    const isAlike = earlier !== null && String(namesIn(earlier)) === String(namesIn(tables.main));
+    if (!isAlike) clearChoices();
+    offerSheets("sheet", tables.main);
+    try {
+      const file = fileOf("truth_file");
+      if (file) tables.truth = await described(file, { sheet: valueOf("truth_sheet") }, ...tools).catch(aboutTruth);
+      offerSheets("truth_sheet", tables.truth);
+    } finally {
+      if (tables.main) offerColumns(isAlike);
+    }
     arrange();
   }, true));
 }
 
-// What was said of the last file may be wrong for this one.
-function startAfresh() {
-  clearTimeout(typing);
-  typing = null;
+function clearChoices() {
   for (const control of byId("table").querySelectorAll("select")) control.selectedIndex = 0;
   for (const control of byId("table").querySelectorAll("input")) Object.assign(control, control.type === "checkbox" ? { checked: false } : { value: "" });
-  const { accept, label_map, ignore_labels, labels, ...others } = typedOptions();
-  if (accept || label_map || ignore_labels || labels) byId("options").value = Object.keys(others).length ? JSON.stringify(others) : "";
+}
+
+function readAgain(earlier = tables.main) {
+  tables.main = null;
+  return inspect(earlier);
+}
+
+function startAfresh(earlier = null) {
+  clearTimeout(typing);
+  typing = null;
+  forgetRemedies();
   byId("sheet").replaceChildren();
   byId("encoding").value = "";
   needsEncoding = false;
   withdrawReport();
-  return inspect();
+  return readAgain(earlier);
 }
 
 async function evaluate() {
-  if (typing) startAfresh();
+  if (typing) startAfresh(tables.main);
   else if (way() !== "counts" && !tables.main && !running) inspect();
   await reading;
   if (way() !== "counts" && mainFile() && !tables.main) return;
@@ -152,19 +166,21 @@ form.oninput = ({ target }) => {
   if (id === "pasted") {
     byId("header").checked = seemsToHaveHeader(value);
     clearTimeout(typing);
-    typing = setTimeout(startAfresh, PAUSE_IN_TYPING);
+    typing = setTimeout(() => startAfresh(tables.main), PAUSE_IN_TYPING);
   }
   if (id === "y_true") offerClasses();
-  // A row is flagged by its predicted label or by a rule, and never by both.
-  if (id === "rule" && value) byId("y_pred").value = "";
-  if (id === "y_pred" && value) byId("rule").value = "";
+  if (id === "challenger") suggestWhatSecondHolds();
+  // A model flags by its predicted labels or by a rule on its scores, and never by both.
+  const other = { rule: "y_pred", y_pred: "rule" }[id];
+  if (other && value && ticked("y_score").length) byId(other).value = "";
   arrange();
 };
 
 form.onchange = ({ target }) => {
   if (["file", "header"].includes(target.id) || target.name === "way") startAfresh();
-  if (["sheet", "encoding"].includes(target.id) || (target.id === "key" && !tables.main)) inspect();
-  if (target.id === "truth_file") inspect(true);
+  if (["sheet", "encoding"].includes(target.id) || (target.id === "key" && !tables.main)) readAgain();
+  if (target.id === "truth_file") byId("truth_sheet").replaceChildren();
+  if (["truth_file", "truth_sheet"].includes(target.id)) inspect(tables.main);
 };
 
 form.onclick = ({ target }) => {

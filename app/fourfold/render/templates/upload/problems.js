@@ -1,16 +1,17 @@
 // A refusal in the page's own words, with its remedies as buttons.
 const QUOTED = /("(?:[^"\\]|\\.)*")/;
 // The service's names for fields. Those that are plain words too count only at the start.
-const FIELD = /\b(?:models\[\d+\]\.)?(?:y_[a-z]+|[a-z]+_(?:label|weight|file|kind|truth|prediction|position|matching))\b/g;
+const FIELD = /(?<!\.)\b(?:models\[\d+\]\.)?(?:y_[a-z]+|[a-z]+_(?:label|weight|file|kind|truth|prediction|position|matching))\b/g;
 const LEADING_FIELD = /^(?:(slices|features)\.)?([a-z_]+)(?:\.[a-z_.]+)?\b(?!')/;
 const REMEDY = /"(label_map|ignore_labels|labels|accept)": (?=[[{])/g;
+const someOf = (phrases) => phrases.slice(0, 3).join(", ") + (phrases.length > 3 ? " and so on" : "");
 const REMEDY_WORDS = {
   accept: () => "It is right as it stands",
   labels: () => "Match the columns to the classes",
   ignore_labels: (labels) => `Leave out rows labelled ${labels.join(", ")}`,
   label_map: (maps) => {
     const renames = Object.values(maps).flatMap((map) => Object.entries(map).map((pair) => pair.join(" as ")));
-    return `Read ${renames.slice(0, 3).join(", ")}${renames.length > 3 ? " and so on" : ""}`;
+    return `Read ${someOf(renames)}`;
   },
 };
 
@@ -20,8 +21,13 @@ function controlFor(field) {
   return control && form.contains(control) && control.matches("input, select, textarea, fieldset") ? control : null;
 }
 
+function fieldOnPage(field) {
+  if (field.startsWith("models[1]")) return valueOf("challenger") ? "challenger" : "challenger_file";
+  return field.replace(/^models\[0\]\./, "").replace(/^threshold/, chosen("rule") === "budget" ? "budget" : "threshold");
+}
+
 function labelOf(field) {
-  const control = controlFor(field.replace(/^models\[1\].*/, "challenger").replace(/^models\[\d+\]\./, ""));
+  const control = controlFor(fieldOnPage(field));
   const label = control?.labels?.[0] ?? control?.querySelector("legend");
   return label && field !== "file" && !["labels", "label_map"].includes(field) ? `“${label.textContent.trim()}”` : null;
 }
@@ -53,7 +59,14 @@ function swapColumns() {
   offerClasses();
 }
 
+// What was said of one column, or of one file, may be wrong for the next.
+function forgetRemedies() {
+  const { accept, label_map, ignore_labels, labels, ...others } = typedOptions();
+  if (accept || label_map || ignore_labels || labels) byId("options").value = Object.keys(others).length ? JSON.stringify(others) : "";
+}
+
 function moveScores(from, to) {
+  forgetRemedies();
   const name = from === "y_score" ? ticked(from)[0] : valueOf(from);
   if (from === "y_score") tick(from, []);
   else byId(from).value = "";
@@ -61,11 +74,22 @@ function moveScores(from, to) {
   else byId(to).value = name;
 }
 
+// Columns such as prob_0 and prob_1 do not name their classes, so the user says which is which.
+function ordersOfClasses(field) {
+  const columns = ticked("y_score"), sorted = classes();
+  if (field !== "labels" || "labels" in typedOptions() || columns.length !== sorted.length) return [];
+  return (sorted.length === 2 ? [sorted, sorted.toReversed()] : [sorted]).map((order) => {
+    const pairs = order.map((label, at) => `${columns[at]} is ${label}`);
+    const isNumeric = columnNamed(valueOf("y_true")).kind === "integers";
+    return [true, someOf(pairs), () => setOption("labels", isNumeric ? order.map(Number) : order)];
+  });
+}
+
 // Each is a sign in the message, and the buttons that it calls for.
 function controlRemedies({ message, code, field }) {
   const says = (words) => message.split(QUOTED).some((part, at) => (at % 2 ? part === words : part.includes(words)));
   const kinds = Object.entries({ percent: "percentages", logit: "log-odds", raw: "on another scale", probability: "probabilities" });
-  const classes = [...byId("positive_label").options].slice(1).map(({ value }) => value);
+  const holdsDecimals = (id) => field.startsWith(id) && columnNamed(valueOf(id))?.kind === "decimals";
   const separator = message.match(/with separator "(.)"/)?.[1] ?? "[";
   return [
     [says('"missing_truth"'), "Leave those rows out", choosing("missing_truth", "drop")],
@@ -78,20 +102,28 @@ function controlRemedies({ message, code, field }) {
       `The scores are ${words}`,
       choosing("score_kind", kind),
     ]),
-    ...classes.map((label) => [field === "positive_label" && classes.length <= 5, `Detect ${label}`, choosing("positive_label", label)]),
-    [field.startsWith("y_true") && columnNamed(valueOf("y_true"))?.kind === "decimals", "Swap the columns", swapColumns],
+    ...ordersOfClasses(field),
+    ...classes().map((label) => [field === "positive_label" && classes().length <= 5, `Detect ${label}`, choosing("positive_label", label)]),
+    [holdsDecimals("y_true"), "Swap the columns", swapColumns],
     [says("Send it as y_confidence"), "Use it as the confidence", () => moveScores("y_score", "y_confidence")],
     [says("Send it as y_score, in place"), "Use it as the scores", () => moveScores("y_confidence", "y_score")],
-    [field.startsWith("y_pred") && says("probabilities as y_score"), "Use it as the scores", () => moveScores("y_pred", "y_score")],
+    [holdsDecimals("y_pred") || (field.startsWith("y_pred") && says("probabilities as y_score")), "Use it as the scores", () => moveScores("y_pred", "y_score")],
     [code === "several_labels", "Rows have several labels", choosing("separator", separator)],
     [code === "unused_column", "Use that column", () => (byId(field).value = allColumns().find(({ name }) => name.toLowerCase() === field).name)],
   ].filter(([fits]) => fits).map(([, words, apply]) => ({ words, apply }));
+}
+
+function asChoice(advice, id, value) {
+  const option = [...(controlFor(id)?.options ?? [])].find((each) => `"${each.value}"` === value);
+  if (option) return `${advice.slice(0, 3)} ${id} to “${option.text}”`;
+  return controlFor(id)?.type === "checkbox" ? `tick ${id}` : advice;
 }
 
 function explained(problem) {
   if (problem.code === "unauthorized") return { text: "“API key” is missing or wrong.", remedies: [] };
   const remedies = way() === "counts" || !tables.main ? [] : controlRemedies(problem);
   let text = problem.message;
+  if (fieldOnPage(problem.field) === "challenger") text = text.replace(/^y_[a-z]+/, "challenger");
   if (remedies.some(({ apply }) => apply === swapColumns) && problem.code !== "scores_as_truth") {
     text = "y_true holds decimals, which look like scores, not classes. Are the columns swapped?";
   }
@@ -102,6 +134,10 @@ function explained(problem) {
     remedies.push({ words, apply: () => setOption(name, json.value) });
     text = name === "accept" ? text.replace(` If it is meant as it stands, set ${snippet}.`, "") : text.replace(`set ${snippet}`, () => `choose “${words}”`);
   }
+  if (ordersOfClasses(problem.field).length) text = 'Which class is each of y_score about? For another order, list them as "labels": […].';
+  text = text.replace(/^tp, fp, fn and tn holds/, "The four counts are").replace(/ Name the right ones with .*/, "");
+  if (/"(label_map|labels)": [[{]/.test(text)) text += " That goes in “Other options”.";
+  text = text.replace(/\b[Ss]et ([a-z_]+) to (true|"[a-z]+")/g, asChoice);
   // The buttons say the rest of these.
   if (remedies.length) text = text.replace(/ (To leave such rows out and count|To score such rows as|Or set "missing_|Set label_matching|For sets of tags, use|For [\w -]+, set "?score_kind|To use it, name).*/, "");
 
@@ -125,7 +161,7 @@ function showProblem(problem) {
   const button = ({ words, apply }) => element("button", { type: "button", className: "quiet", onclick: () => mend(apply) }, words);
   box.firstElementChild.textContent = text;
   box.lastElementChild.replaceChildren(...remedies.map(button));
-  const [field] = problem.field.replace(/^models\[\d+\]\./, "").split(/[.[]/);
+  const [field] = fieldOnPage(problem.field).split(/[.[]/);
   const control = problem.code === "unauthorized" ? byId("key") : controlFor(field in typedOptions() ? "options" : field);
   control?.setAttribute("aria-invalid", "true");
   control?.closest("details")?.setAttribute("open", "");

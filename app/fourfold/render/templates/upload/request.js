@@ -4,17 +4,18 @@ const chosen = (id) => (applies(id) ? valueOf(id) : "");
 
 function numberIn(id) {
   if (valueOf(id) === "") throw new Problem(`${id} needs a number.`, id);
+  if (id !== "threshold" && valueOf(id) < 0) throw new Problem(`${id} cannot be negative.`, id);
   return Number(valueOf(id));
 }
 
 function otherOptions() {
+  const typed = valueOf("options").trim();
   try {
-    const options = JSON.parse(valueOf("options").trim() || "{}");
-    if (options?.constructor === Object) return options;
+    // Messages give an option without the braces around it.
+    return JSON.parse(typed.startsWith("{") ? typed : `{${typed}}`);
   } catch {
-    // Refused below, as any other value is.
+    throw new Problem('options must be names with values, in braces, such as {"beta": 2} or {"threshold": 0.3}.', "options");
   }
-  throw new Problem('options must be names with values, in braces, such as {"beta": 2} or {"threshold": 0.3}.', "options");
 }
 
 // An option may be set by a control or typed, but one must not silently undo the other.
@@ -34,21 +35,25 @@ function threshold() {
 }
 
 function buckets() {
-  const rule = ({ kind, values }) =>
-    kind === "dates" ? valueOf("period") : ["integers", "decimals"].includes(kind) && !(values?.length <= MOST_GROUPS) && 5;
+  const rule = (column) => (column.kind === "dates" ? valueOf("period") : hasManyNumbers(column) && Number(valueOf("ranges")));
   const rules = ticked("slices").map((name) => [name, rule(columnNamed(name))]).filter(([, each]) => each);
   return rules.length ? Object.fromEntries(rules) : undefined;
 }
 
-// Two columns of one file. A model is its scores if both have them, and else its labels.
+// The service takes one sheet for all workbooks. Without it, it finds each one's by the columns.
+function sheet() {
+  const sheets = new Set([tables.main.sheet, tables.truth?.sheet].filter(Boolean));
+  return sheets.size === 1 && (chosen("sheet") || chosen("truth_sheet"));
+}
+
+// Two columns of one file.
 function twoModels(cut) {
   const name = valueOf("challenger"), scores = ticked("y_score"), labels = valueOf("y_pred");
-  const isScored = outputNamed(name).kind === "decimals";
   if (fileOf("challenger_file")) throw new Problem("challenger cannot go with challenger_file. Keep one of them.", "challenger");
   if ([labels, ...scores].includes(name)) throw new Problem("challenger is the first model's too. Choose another.", "challenger");
   const first = { name: labels || scores[0], y_pred: labels || undefined, y_confidence: valueOf("y_confidence") || undefined };
   if (scores.length) Object.assign(first, { y_score: scores, threshold: cut });
-  return [first, isScored ? { name, y_score: name, threshold: cut } : { name, y_pred: name }];
+  return [first, isSecondScored() ? { name, y_score: name, threshold: cut } : { name, y_pred: name }];
 }
 
 function checkColumns() {
@@ -71,14 +76,15 @@ function tableRequest() {
   }
   if (hasUnchosenLabels && cut === undefined && !("threshold" in otherOptions())) {
     cut = applies("rule") ? { probability: 0.5, percent: 50, logit: 0 }[valueOf("score_kind")] : undefined;
-    if (cut === undefined) throw new Problem('y_pred must be chosen, since a column is called "y_pred".', "y_pred");
+    if (cut === undefined) throw new Problem('y_pred is taken from any column called "y_pred". Use it, or rename it in the file.', "y_pred", "unused_column");
   }
   const models = valueOf("challenger") ? twoModels(cut) : undefined;
 
   const body = new FormData(), add = (name, value) => value && body.append(name, value);
   for (const file of [mainFile(), fileOf("challenger_file")]) add("file", file);
   add("truth_file", fileOf("truth_file"));
-  const fields = ["y_true", "positive_label", "count", "sample_weight", "cluster", "id", "sheet", "encoding"];
+  add("sheet", sheet());
+  const fields = ["y_true", "positive_label", "count", "sample_weight", "cluster", "id", "encoding"];
   for (const id of models ? fields : [...fields, "y_pred", "y_confidence"]) add(id, chosen(id));
   for (const name of models ? [] : scores) add("y_score", name);
   for (const name of ticked("slices")) add("slices", name);
@@ -94,7 +100,7 @@ function tableRequest() {
     buckets: buckets(),
     models,
   };
-  const hasCurves = scores.length > 0 && chosen("positive_label") !== "";
+  const hasCurves = scores.length > 0 && (!models || isSecondScored()) && chosen("positive_label") !== "";
   body.append("options", JSON.stringify(withOtherOptions(options, hasCurves ? { curves: true } : {})));
   const job = compares ? "compare" : separator ? "evaluate/multilabel" : "evaluate";
   return { path: `/v1/${job}/file`, body, name: mainFile().name.replace(/(\.\w+)?(\.gz)?$/, ""), compares };

@@ -9,6 +9,11 @@ const allColumns = () => {
 };
 const columnNamed = (name) => allColumns().find((column) => column.name === name);
 const outputNamed = (name) => tables.main.columns.find((column) => column.name === name);
+const namesIn = (table) => table.columns.map(({ name }) => name);
+const classes = () => columnNamed(valueOf("y_true"))?.values ?? [];
+const isSecondScored = () => valueOf("challenger") !== "" && valueOf("challenger_holds") === "y_score";
+const hasManyNumbers = ({ kind, values }) => ["integers", "decimals"].includes(kind) && !(values?.length <= MOST_GROUPS);
+const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 const linesOf = (text) => text.split(/\r\n?|\n/).filter((line) => line.trim());
 const masked = (line) => line.replace(/"[^"]*"/g, (quoted) => "_".repeat(quoted.length));
@@ -50,30 +55,53 @@ function offerSeveral(id, names, chosen = []) {
   tick(id, chosen);
 }
 
-// A new file starts from its likely columns. A truth file changes only what it has a say in.
-function offerColumns(keepsChoices) {
-  const { likely } = tables.main, own = tables.main.columns.map(({ name }) => name);
-  const all = allColumns().map(({ name }) => name), truth = tables.truth ?? tables.main;
-  const kept = (id) => (keepsChoices ? valueOf(id) : likely[id]);
-  const searchable = allColumns().filter(({ name, kind }) => !["ids", "lists", "other"].includes(kind) && !likely.outputs.includes(name));
-
-  offer("y_true", truth.columns.map(({ name }) => name), truth.likely.y_true);
-  for (const id of ["y_pred", "y_confidence", "challenger"]) offer(id, own, kept(id));
-  for (const id of ["count", "sample_weight", "cluster"]) offer(id, all, kept(id));
-  const shared = own.filter((name) => truth.columns.some((column) => column.name === name));
-  offer("id", shared, [kept("id"), likely.id, truth.likely.id].find((name) => shared.includes(name)));
-  offerSeveral("y_score", own, keepsChoices ? ticked("y_score") : likely.y_score);
-  offerSeveral("slices", all, keepsChoices ? ticked("slices") : []);
-  offerSeveral("features", all, searchable.map(({ name }) => name));
-  if (!keepsChoices) byId("separator").value = columnNamed(valueOf("y_true"))?.kind === "lists" ? "[" : "";
-  offerClasses();
+function offerSheets(id, table) {
+  byId(id).replaceChildren(...(table?.sheets ?? []).map((name) => new Option(name, name, false, name === table.sheet)));
 }
 
-function offerClasses() {
-  const classes = columnNamed(valueOf("y_true"))?.values ?? [];
-  const isPair = (...pair) => classes.length && classes.every((label) => pair.includes(label.toLowerCase()));
+// A new table starts from its likely columns.
+function offerColumns(keepsChoices) {
+  const { likely } = tables.main, own = namesIn(tables.main), all = allColumns().map(({ name }) => name);
+  const truth = tables.truth ?? tables.main, shared = own.filter((name) => namesIn(truth).includes(name));
+  const kept = (id) => (keepsChoices ? valueOf(id) : likely[id]);
+  const keptTicks = (id, otherwise) => (keepsChoices ? ticked(id) : otherwise);
+  const searchable = allColumns().filter(({ name, kind }) => !["ids", "lists", "other"].includes(kind) && !likely.outputs.includes(name));
+  const unseen = (name) => !keepsChoices || !boxesOf("features").some((box) => box.value === name && !box.checked);
+
+  offer("id", shared, [kept("id"), likely.id, truth.likely.id].find((name) => shared.includes(name)));
+  const besideId = tables.truth ? namesIn(truth).filter((name) => name !== valueOf("id")) : [];
+  const truths = [kept("y_true"), truth.likely.y_true, besideId.length === 1 && besideId[0]];
+  offer("y_true", namesIn(truth), truths.find((name) => namesIn(truth).includes(name)));
+  for (const id of ["y_pred", "y_confidence", "challenger"]) offer(id, own, kept(id));
+  for (const id of ["count", "sample_weight", "cluster"]) offer(id, all, kept(id));
+  offerSeveral("y_score", own, keptTicks("y_score", likely.y_score));
+  offerSeveral("slices", all, keptTicks("slices", []));
+  offerSeveral("features", all, searchable.map(({ name }) => name).filter(unseen));
+  // A submission often names its answers as the truth file names its labels.
+  if (tables.truth && !valueOf("y_pred") && !ticked("y_score").length) offer("y_pred", own, valueOf("y_true"));
+  if (!keepsChoices) byId("separator").value = columnNamed(valueOf("y_true"))?.kind === "lists" ? "[" : "";
+  offerClasses(keepsChoices ? valueOf("positive_label") : "");
+}
+
+function offerClasses(earlier = "") {
+  const plain = (label) => label.toLowerCase().replace(/\.0+$/, "");
+  const isPair = (...pair) => classes().every((label) => pair.includes(plain(label)));
   const byConvention = isPair("0", "1") || isPair("-1", "1") || isPair("false", "true");
-  offer("positive_label", classes, byConvention ? classes.find((label) => /^(1|true)$/i.test(label)) : "");
+  const usual = byConvention ? classes().find((label) => ["1", "true"].includes(plain(label))) : "";
+  offer("positive_label", classes(), classes().includes(earlier) ? earlier : usual);
+}
+
+// Numbers are scores unless they are about as few as the classes.
+function suggestWhatSecondHolds() {
+  const { kind, values } = outputNamed(valueOf("challenger")) ?? {};
+  const areClasses = values?.length <= Math.max(classes().length, 2);
+  byId("challenger_holds").value = ["decimals", "lists"].includes(kind) || (kind === "integers" && !areClasses) ? "y_score" : "y_pred";
+}
+
+function unruledFlagging() {
+  const unruled = valueOf("score_kind") === "raw" ? "Not at all: only rank" : "At even odds";
+  if (!valueOf("y_pred")) return unruled;
+  return isSecondScored() ? `Second model: ${unruled.toLowerCase()}` : "As the predicted labels say";
 }
 
 function roleOf(name) {
@@ -89,7 +117,7 @@ function drawPreview() {
   byId("preview").replaceChildren(element("tr", {}, ...head), ...body);
   const madeUp = name.startsWith("generated-") ? " This is generated data, about no real model." : "";
   const cut = columns.length > shown.length ? ` (the first ${shown.length} are shown)` : "";
-  byId("about").textContent = `${name}: ${rows.toLocaleString("en")} rows, ${columns.length} columns${cut}.${madeUp}`;
+  byId("about").textContent = `${name}: ${counted(rows, "row")}, ${counted(columns.length, "column")}${cut}.${madeUp}`;
 }
 
 // Shows the controls that apply. What is hidden is never sent.
@@ -104,7 +132,7 @@ function arrange() {
   showControl("encoding", needsEncoding || valueOf("encoding") !== "" || (!tables.main?.sheets && /[^\x00-\x7f…]/.test(shown)));
   if (!hasTable) return;
 
-  const scores = ticked("y_score").length, hasTags = valueOf("separator") !== "";
+  const scores = ticked("y_score").length || Number(isSecondScored()), hasTags = valueOf("separator") !== "";
   const flags = scores > 0 && (scores <= 2 || hasTags), joins = Boolean(fileOf("truth_file") || fileOf("challenger_file"));
   showControl("positive_label", !hasTags);
   showControl("rule", flags);
@@ -112,13 +140,17 @@ function arrange() {
   showControl("budget", flags && valueOf("rule") === "budget");
   showControl("score_kind", scores > 0);
   showControl("period", ticked("slices").some((name) => columnNamed(name).kind === "dates"));
+  showControl("ranges", ticked("slices").map(columnNamed).some(hasManyNumbers));
+  showControl("empty-tags", hasTags);
+  showControl("challenger_holds", valueOf("challenger") !== "");
+  showControl("truth_sheet", byId("truth_sheet").length > 1);
   showControl("features", isTicked("spots"));
   // A column that makes up the labels would only find itself.
   const used = [...Object.keys(ROLES), "count"].map(valueOf).concat(ticked("y_score"));
   for (const box of boxesOf("features")) box.disabled = used.includes(box.value);
   showControl("id", (joins && !isTicked("by_position")) || (!joins && isTicked("mistakes")));
   showControl("by_position", joins);
-  byId("rule").options[0].text = valueOf("y_pred") ? "As the predicted labels say" : "At even odds";
+  byId("rule").options[0].text = unruledFlagging();
   for (const button of form.querySelectorAll("[data-removes]")) button.hidden = !fileOf(button.dataset.removes);
   for (const id of ["y_score", "slices", "features"]) {
     byId(id).querySelector(".ticked").textContent = ticked(id).length > 2 ? `${ticked(id).length} chosen. ` : "";

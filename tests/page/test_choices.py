@@ -1,0 +1,121 @@
+"""Files whose columns leave something open. The page asks, and never settles it unseen."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.files import rows_of, workbook
+from tests.page.driving import (
+    as_file,
+    control,
+    expect_matrix,
+    expect_problem,
+    paste,
+    pick,
+    press,
+)
+
+pytestmark = pytest.mark.browser
+
+# TN 5, FP 0, FN 5, TP 10.
+TRUTH, GUESS, CHANCE = [1, 1, 1, 0] * 5, [1, 1, 0, 0] * 5, [0.9, 0.8, 0.2, 0.1] * 5
+WORDS = ["yes" if label else "no" for label in TRUTH]
+BOTH = {"prob_0": [round(1 - p, 1) for p in CHANCE], "prob_1": CHANCE}
+
+
+def give_truth(page, content, name="truth.csv"):
+    page.get_by_text("A second model").click()
+    with page.expect_response("**/v1/inspect"):
+        control(page, "Truth file").set_input_files(as_file(content, name))
+    expect(page.get_by_role("progressbar")).to_be_hidden()
+
+
+@pytest.mark.parametrize("spell", [bool, float])
+def test_numbered_scores_go_with_any_spelling_of_0_and_1(home, spell):
+    pick(home, {"label": list(map(spell, TRUTH))} | BOTH)
+    press(home, "Evaluate")
+    expect_matrix(home, 5, 0, 5, 10)
+
+
+def test_numbered_scores_for_named_classes_ask_which_is_which(home):
+    pick(home, {"label": WORDS} | BOTH)
+    press(home, "Evaluate")
+    expect_problem(home, "Which class is each of “Scores” about?")
+    press(home, "prob_0 is no, prob_1 is yes")
+    press(home, "Detect yes")
+    expect_matrix(home, 5, 0, 5, 10)
+
+
+def test_codes_against_words_ask_which_is_which(home):
+    pick(home, {"actual": WORDS, "predicted": GUESS})
+    press(home, "Evaluate")
+    expect_problem(home, "coded differently")
+    press(home, "Read 0 as no, 1 as yes")
+    expect_matrix(home, 5, 0, 5, 10)
+
+
+def test_scores_chosen_as_labels_are_moved_in_one_click(home):
+    pick(home, {"label": [1, 0, 1], "p": [0.6, 0.0, 0.8]})
+    control(home, "Predicted labels").select_option("p")
+    home.get_by_role("group", name="Scores", exact=True).get_by_label("p", exact=True).uncheck()
+    press(home, "Evaluate")
+    press(home, "Use it as the scores")
+    expect_matrix(home, 1, 0, 0, 2)
+
+
+def test_a_second_models_whole_percentages_are_scores_with_their_own_threshold(home):
+    pick(home, {"label": TRUTH, "pred": GUESS, "b": [round(100 * p) for p in CHANCE]})
+    home.get_by_text("A second model").click()
+    control(home, "Second model's column").select_option("b")
+    expect(control(home, "That column holds")).to_have_value("y_score")
+    press(home, "Evaluate")
+    expect_problem(home, "“Second model's column”")
+    press(home, "The scores are percentages")
+    expect_matrix(home, 5, 0, 5, 10, 5, 0, 5, 10)
+    control(home, "Flag a row").select_option("at")
+    control(home, "Threshold").fill("15")
+    press(home, "Evaluate")
+    expect_matrix(home, 5, 0, 5, 10, 5, 0, 0, 15)
+    expect(home.locator("#report")).to_contain_text("pred as it labels the rows; b at 15 (given)")
+
+
+def test_files_join_on_their_index_only_when_it_is_chosen(home):
+    pick(home, b",pred\n3,0\n2,0\n1,1\n0,1\n")
+    give_truth(home, b",label\n0,1\n1,1\n2,1\n3,0\n")
+    press(home, "Evaluate")
+    expect_problem(home, "Or tick “The files have their rows in the same order”")
+    control(home, "Row id").select_option("Unnamed: 0")
+    press(home, "Evaluate")
+    expect_matrix(home, 1, 0, 1, 2)
+
+
+def test_a_submission_whose_column_is_named_as_the_truth_is(home):
+    pick(home, {"PassengerId": range(20), "Survived": GUESS})
+    give_truth(home, {"PassengerId": range(20), "Survived": TRUTH})
+    press(home, "Evaluate")
+    expect_matrix(home, 5, 0, 5, 10)
+
+
+def test_the_truth_in_another_sheet(home):
+    sheets = {"answers": {"pred": GUESS}, "truth": {"label": TRUTH}}
+    book = workbook(**{name: rows_of({"id": range(20)} | own) for name, own in sheets.items()})
+    pick(home, book, "book.xlsx")
+    give_truth(home, book, "book.xlsx")
+    control(home, "Truth file's sheet").select_option("truth")
+    expect(control(home, "Actual labels")).to_have_value("label")
+    press(home, "Evaluate")
+    expect_matrix(home, 5, 0, 5, 10)
+
+
+def test_choices_outlast_an_edit_and_a_truth_file(home):
+    paste(home, "id,Actual,Predicted\na,1,1\nb,0,1")
+    control(home, "Positive class").select_option("0")
+    control(home, "Paste columns").fill("id,Actual,Predicted\na,1,1\nb,0,1\nc,0,0")
+    expect(home.locator("#about")).to_contain_text("3 rows")
+    give_truth(home, {"id": [*"abc"], "Actual": [1, 0, 0]})
+    expect(control(home, "Positive class")).to_have_value("0")
+
+
+def test_a_truth_file_that_cannot_be_read_is_named(home):
+    pick(home, {"label": TRUTH, "pred": GUESS})
+    give_truth(home, b"")
+    expect_problem(home, "“Truth file” cannot be used. The file is empty.")
