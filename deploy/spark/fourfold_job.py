@@ -49,6 +49,8 @@ class Job:
 
     def __init__(self, columns: Json, options: Json, header: Sequence[str]) -> None:
         self.options = options
+        if options.get("mistakes") is not None:
+            raise EvaluationError("The job sends groups, not rows, so it cannot list mistakes.")
         self.fields = {f: [v] if isinstance(v, str) else list(v) for f, v in columns.items() if v}
         self.fields.setdefault("y_true", ["y_true"])
         self.scores = [fold(name) for name in self.fields.get("y_score", [])]
@@ -109,6 +111,7 @@ class Job:
         if (
             len(self.scores) != 1
             or self.named().count(self.scores[0]) > 1
+            or self.scores[0] in map(fold, self.options.get("buckets") or {})
             or self.options.get("score_kind") not in (None, "probability")
             or not isinstance(self.options.get("threshold") or 0, (int, float))
         ):

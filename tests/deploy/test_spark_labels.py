@@ -80,6 +80,7 @@ def test_the_documented_query_gives_the_same_report(spark, direct):
         ("1 y_true, 1 y_pred", {"betta": 2}, "beta"),
         ("1 y_true, 1 y_pred", {"key": "wrong"}, "answered 401"),
         ("1 y_true, 1 y_pred", {"count": [1]}, "is a form field of its own"),
+        ("1 y_true, 0 y_pred", {"mistakes": 5}, "cannot list mistakes"),
         ("1 y_true, 1 guess", {}, "`y_pred` cannot be resolved"),
         ("1 y_true, 0.5 y_pred", {}, "is not a label"),
     ],

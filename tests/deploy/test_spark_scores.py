@@ -120,6 +120,12 @@ def test_what_is_no_probability_is_refused(spark, service, bad):
     assert service.client.post("/v1/evaluate", json=documented_query(spark)).status_code == 422
 
 
+def test_buckets_of_the_score_itself_hold_the_right_rows(spark):
+    load(spark, y_true=[0, 1, 0, 1], y_score=[0.1, 0.3001, 0.2999, 0.9])
+    report = spark.report(SCORES, binned=True, buckets={"y_score": [0.3]})
+    assert [group["n"] for group in report["slices"][0]["groups"]] == [2, 2]
+
+
 @pytest.mark.parametrize("options", [{"threshold": {"maximize": "f1"}}, {"score_kind": "logit"}])
 def test_options_that_bins_cannot_serve_get_every_score(spark, direct, options):
     rows = {"y_true": [0, 1, 0, 1], "y_score": [0.1, 0.3001, 0.3, 0.9]}
