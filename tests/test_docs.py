@@ -77,8 +77,8 @@ def test_requests_and_replies(server, page, tmp_path, monkeypatch):
             assert response.status_code == shown.get("status", 200), response.text
             assert_shows(shown, shown and response.json())
         elif words[:2] in (["fourfold", "evaluate"], ["fourfold", "compare"]):
-            command(*words[1:])
-            assert_shows(shown, shown and json.loads(command(*words[1:], "--format=json")))
+            printed = command(*words[1:])
+            assert_shows(shown, shown and json.loads(printed))
 
 
 def write_as_tools_do(folder):

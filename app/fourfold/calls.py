@@ -29,7 +29,10 @@ Column = object
 """A list, an array or a series with a value per row. With `data`, also a column's name."""
 Json = Mapping[str, Any]
 Number = float | np.number[Any]
-OF_TABLES = ("data", "truth_file", "id", "by_position", "model", "separator", "encoding", "sheet")
+OF_TABLES = (
+    *("data", "truth_file", "id", "by_position", "model"),
+    *("separator", "encoding", "sheet", "truth_sheet"),
+)
 # Not sets: the order of labels has a meaning.
 ORDERED = Sequence, Iterator, KeysView, ValuesView, EnumType
 
@@ -89,6 +92,7 @@ class RowKeywords(OptionKeywords, total=False):
     separator: str
     encoding: str
     sheet: str
+    truth_sheet: str
 
 
 class Evaluator(ABC):

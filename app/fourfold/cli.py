@@ -78,6 +78,7 @@ Id = Annotated[str, column("Names each row in the list of mistakes. Files are jo
 ByPosition = Annotated[bool, typer.Option("--by-position", help="Join the files row by row.")]
 Encoding = Annotated[str, typer.Option(help="Such as cp1252, if the guess is wrong.")]
 Sheet = Annotated[str, typer.Option(help="For xlsx, if several sheets fit.")]
+TruthSheet = Annotated[str, typer.Option(help="The truth file's sheet, if it is not --sheet.")]
 Options = Annotated[
     list[str] | None,
     typer.Option(
@@ -115,6 +116,7 @@ def evaluate(
     by_position: ByPosition = False,
     encoding: Encoding = "",
     sheet: Sheet = "",
+    truth_sheet: TruthSheet = "",
     options: Options = None,
     format: Output = "markdown",
     chart: Chart = "",
@@ -148,6 +150,7 @@ def compare(
     by_position: ByPosition = False,
     encoding: Encoding = "",
     sheet: Sheet = "",
+    truth_sheet: TruthSheet = "",
     options: Options = None,
     format: Output = "markdown",
     chart: Chart = "",

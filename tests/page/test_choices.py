@@ -12,6 +12,7 @@ from tests.page.driving import (
     paste,
     pick,
     press,
+    tick,
 )
 
 pytestmark = pytest.mark.browser
@@ -66,13 +67,12 @@ def test_a_second_models_whole_percentages_are_scores_with_their_own_threshold(h
     pick(home, {"label": TRUTH, "pred": GUESS, "b": [round(100 * p) for p in CHANCE]})
     home.get_by_text("A second model").click()
     control(home, "Second model's column").select_option("b")
-    expect(control(home, "That column holds")).to_have_value("y_score")
+    expect(control(home, "That column holds")).to_have_value("probability")
     press(home, "Evaluate")
     expect_problem(home, "“Second model's column”")
     press(home, "The scores are percentages")
     expect_matrix(home, 5, 0, 5, 10, 5, 0, 5, 10)
-    control(home, "Flag a row").select_option("at")
-    control(home, "Threshold").fill("15")
+    control(home, "Second model's threshold").fill("15")
     press(home, "Evaluate")
     expect_matrix(home, 5, 0, 5, 10, 5, 0, 0, 15)
     expect(home.locator("#report")).to_contain_text("pred as it labels the rows; b at 15 (given)")
@@ -95,21 +95,60 @@ def test_a_submission_whose_column_is_named_as_the_truth_is(home):
     expect_matrix(home, 5, 0, 5, 10)
 
 
+def test_each_model_has_its_own_kind_of_score(home):
+    pick(home, {"label": TRUTH, "score": CHANCE, "b": [5 * guess - 2.5 for guess in GUESS]})
+    home.get_by_text("A second model").click()
+    control(home, "Second model's column").select_option("b")
+    press(home, "Evaluate")
+    press(home, "The scores are log-odds")
+    expect_matrix(home, 5, 0, 5, 10, 5, 0, 5, 10)
+
+
+def test_a_remedy_goes_with_its_column_and_a_typed_option_stays(home):
+    pick(home, {"label": TRUTH, "pred": [label + 1 for label in TRUTH], "b": GUESS})
+    home.get_by_text("Other options").first.click()
+    control(home, "Other options").fill('"beta": 2')
+    press(home, "Evaluate")
+    press(home, "Read 1 as 0, 2 as 1")
+    expect_matrix(home, 5, 0, 0, 15)
+    control(home, "Predicted labels").select_option("b")
+    press(home, "Evaluate")
+    expect_matrix(home, 5, 0, 5, 10)
+    expect(home.locator("#report")).to_contain_text("F-beta")
+
+
 def test_the_truth_in_another_sheet(home):
-    sheets = {"answers": {"pred": GUESS}, "truth": {"label": TRUTH}}
+    sheets = {"answers": {"label": GUESS}, "truth": {"label": TRUTH}}
     book = workbook(**{name: rows_of({"id": range(20)} | own) for name, own in sheets.items()})
     pick(home, book, "book.xlsx")
     give_truth(home, book, "book.xlsx")
+    press(home, "Evaluate")
+    expect_problem(home, "“Truth file's sheet” is the predictions' own")
     control(home, "Truth file's sheet").select_option("truth")
-    expect(control(home, "Actual labels")).to_have_value("label")
     press(home, "Evaluate")
     expect_matrix(home, 5, 0, 5, 10)
+
+
+def test_a_truth_file_with_a_group_is_replaced_and_then_serves_the_next_file(home):
+    pick(home, {"id": range(20), "pred": TRUTH})
+    give_truth(home, {"id": range(20), "label": GUESS, "site": WORDS})
+    tick(home, "Groups", "site")
+    right = as_file({"id": range(20), "label": TRUTH, "site": WORDS})
+    control(home, "Truth file").set_input_files(right)
+    press(home, "Evaluate")
+    expect_matrix(home, 5, 0, 0, 15)
+    pick(home, {"id": range(20), "pred": GUESS}, "next.csv")
+    press(home, "Evaluate")
+    expect_matrix(home, 5, 0, 5, 10)
+    expect(home.locator("#report")).to_contain_text("Groups by “site”")
 
 
 def test_choices_outlast_an_edit_and_a_truth_file(home):
     paste(home, "id,Actual,Predicted\na,1,1\nb,0,1")
     control(home, "Positive class").select_option("0")
-    control(home, "Paste columns").fill("id,Actual,Predicted\na,1,1\nb,0,1\nc,0,0")
+    control(home, "Paste columns").fill("id,Actual,Predicted\na,1,1\nb,0,1\nc,0")
+    expect_problem(home, "has 2 cells")
+    home.keyboard.type(",0")
     expect(home.locator("#about")).to_contain_text("3 rows")
     give_truth(home, {"id": [*"abc"], "Actual": [1, 0, 0]})
     expect(control(home, "Positive class")).to_have_value("0")

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from tests.files import WRITERS, delimited, json_lines, parquet
+from tests.files import WRITERS, delimited, json_lines, parquet, workbook
 from tests.support import assert_same
 
 TRUTH = "id,y_true\na,1\nb,0\nc,1\n"
@@ -115,6 +115,24 @@ def test_by_position(api):
         "y\n1\n1\n0\n", truth_file="y\n1\n0\n0\n", y_true="y", y_pred="y", by_position="true"
     )
     assert report == api.report(y_true=[1, 0, 0], y_pred=[1, 1, 0])
+
+
+def test_the_truth_may_be_another_sheet_of_the_same_workbook(api):
+    head = ["id", "label"]
+    book = workbook(truth=[head, ["a", 1], ["b", 0]], answers=[head, ["b", 1], ["a", 1]])
+    form = {"id": "id", "y_true": "label", "y_pred": "label", "truth_sheet": "truth"}
+    report = api.file_report(book, truth_file=book, sheet="answers", **form)
+    assert report["confusion_matrix"]["counts"] == [[0, 1], [0, 1]]
+    text = b"id,label\na,1\nb,0\n"
+    for file, truth, field in ((book, text, "truth_sheet"), (text, book, "sheet")):
+        assert api.file_refusal(file, truth_file=truth, sheet="answers", **form)["field"] == field
+
+
+@pytest.mark.parametrize(("job", "names"), [("evaluate", ["old"]), ("compare", ["old", "new"])])
+def test_a_threshold_on_joined_files_of_labels_is_refused(api, job, names):
+    form = {"truth_file": b"id,y_true\na,1\n", "id": "id", "options": {"threshold": 0.3}}
+    refusal = api.file_refusal(dict.fromkeys(names, b"id,y_pred\na,1\n"), job, **form)
+    assert refusal["field"] == "threshold"
 
 
 def test_a_sheet_is_named_for_the_one_workbook(api):

@@ -23,10 +23,10 @@ EXAMPLE_FILE = Uploaded("mail.csv", b"truth,p_spam\nspam,0.9\nham,0.2\nham,0.6\n
 EXAMPLES: dict[str, dict[str, Example]] = {
     "evaluate": {
         "text_labels": example(
-            "Five rows with text labels",
-            y_true=["real", "real", "fake", "fake", "real"],
-            y_pred=["real", "fake", "fake", "real", "real"],
-            positive_label="real",
+            "Spam: 4 found, 1 missed, 2 false alarms, 3 left alone",
+            y_true=["spam"] * 5 + ["ham"] * 5,
+            y_pred=["spam"] * 4 + ["ham"] + ["spam"] * 2 + ["ham"] * 3,
+            positive_label="spam",
         ),
         "thirty_rows": example(
             "Thirty rows: matrix [[7, 10], [5, 8]]",

@@ -16,7 +16,9 @@ from fourfold.report.replies import Problem, TablePreview
 from fourfold.report.reports import Reply
 from fourfold.schemas.base import JsonSchema
 from fourfold.schemas.upload import FileForm, InspectUpload
+from fourfold.services.glossary import glossary
 from fourfold.settings import Limits, Settings
+from fourfold.version import __version__
 
 DESCRIPTION = """
 Send true and predicted labels; get the confusion matrix and its scores, with every axis named and
@@ -135,6 +137,12 @@ def _add_example_replies(paths: JsonSchema) -> None:
         responses = paths[path]["post"]["responses"]
         responses["200"]["content"][JSON]["example"] = replies[path]
         responses["422"]["content"][problems.MEDIA_TYPE]["example"] = EXAMPLE_PROBLEM
+    health = {"status": "ok", "version": __version__}
+    for path, shown in (
+        ("/v1/glossary", {"scores": glossary()["scores"][:1]}),
+        ("/health", health),
+    ):
+        paths[path]["get"]["responses"]["200"]["content"][JSON]["example"] = shown
 
 
 def add_schemas(app: FastAPI, settings: Settings) -> None:

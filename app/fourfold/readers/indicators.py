@@ -144,7 +144,10 @@ def _are_indicators(columns: list[Labels], format: str | None) -> bool:
     lengths = np.concatenate([np.asarray(column.lengths)[~column.missing()] for column in columns])
     # A set of 0s and 1s has at most two members, so longer rows are ragged indicators.
     if lengths.min() == lengths.max() > 0 or lengths.max() > 2:
-        complaint = 'is required, because these rows could be "sets" or "indicators".'
+        complaint = (
+            "is required, because these rows could be lists of labels or 0/1 flags. Add the "
+            'option "format": "sets" or "format": "indicators".'
+        )
         raise InputError("missing_field", complaint, "format")
     return False
 

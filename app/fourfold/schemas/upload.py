@@ -74,6 +74,8 @@ class Form(FileForm):
     """Joins files of equal length row by row."""
     encoding: Encoding = ""
     sheet: Sheet = ""
+    truth_sheet: Text = ""
+    """The sheet of `truth_file`, if it is not `sheet`."""
     options: Annotated[dict[str, object], WithJsonSchema({"type": "string", "default": ""})] = (
         Field(default_factory=dict)
     )

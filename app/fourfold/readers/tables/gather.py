@@ -34,6 +34,7 @@ class Gatherer:
     how: dict[str, str]
     """The encoding and the sheet. Each applies to the files that can have one."""
     several: bool
+    truth_sheet: str
     tables: list[Gathered] = field(default_factory=list)
     applied: set[str] = field(default_factory=set)
 
@@ -47,6 +48,10 @@ class Gatherer:
         if truth is not None:
             wanted = [replace(each, optional=each.path != TRUTH) for each in shared]
             self._read(truth, "truth_file", [*wanted, *keys], outputs, "the truth file")
+            if self.truth_sheet:
+                self.applied.discard("sheet")
+                if not self.tables[0].read.sheet:
+                    raise InputError("conflicting_options", "applies only to xlsx.", "truth_sheet")
             # The truth file has the last word, but a pattern of slices may fit more elsewhere.
             settled = [each for each in self.tables[0].read.columns if each not in keys]
             paths = {each.path for each in settled}
@@ -80,6 +85,8 @@ class Gatherer:
             table = open_table(given, "", "")
         if isinstance(table, File) and not table.is_folder:
             table.encoding, table.sheet = self.how["encoding"], self.how["sheet"]
+            if field == "truth_file":
+                table.sheet = self.truth_sheet or table.sheet
             # An encoding meant for another file would garble this one's labels.
             if self.several and table.encoding and _is_utf8(table):
                 table.encoding = ""

@@ -37,7 +37,7 @@ from fourfold.schemas.requests import (
 from fourfold.version import __version__
 
 # The fields that are no columns or files, and that `source` lists among its options.
-SETTINGS = ("positive_label", "by_position", "separator", "encoding")
+SETTINGS = ("positive_label", "by_position", "separator", "encoding", "truth_sheet")
 
 
 class Tables(Schema):
@@ -51,6 +51,7 @@ class Tables(Schema):
     separator: str = ""
     encoding: str = ""
     sheet: str = ""
+    truth_sheet: str = ""
     positive_label: str = ""
 
     @property
@@ -126,6 +127,7 @@ class Tables(Schema):
         models.check_count(count, guard)
 
         self.refuse_unless(finds_models and count == 1, "a comparison from one long table", "model")
+        self.refuse_unless(self.truth_file is not None, "truth_file", "truth_sheet")
         self.refuse_unless(self.joins, "tables to join", "by_position")
         if self.id and self.by_position and not request.options.mistakes:
             complaint = "cannot be combined with id. Leave it out, to join on id."
@@ -154,12 +156,14 @@ class Tables(Schema):
         if has_models_in_columns and not any(is_output(each.path) for each in named):
             raise models.too_few()
         asked = asked_columns(named, request, self.separator, not has_models_in_columns)
+        # Only a threshold keeps y_pred from being asked for by default.
+        if self.joins and not any(is_output(each.path) for each in asked):
+            raise InputError("conflicting_options", "has no effect without y_score.", "threshold")
         if self.model:
             asked.append(Asked(MODEL, self.model, "groups"))
         keys = [Asked(ID, self.id, "ids", optional=self.by_position)] if self.id else []
-        gatherer = Gatherer(
-            guard, {"encoding": self.encoding, "sheet": self.sheet}, self.has_several
-        )
+        how = {"encoding": self.encoding, "sheet": self.sheet}
+        gatherer = Gatherer(guard, how, self.has_several, self.truth_sheet)
         return gatherer.gather(self.truth_file, self.inputs, asked, keys)
 
     def _has_models_in_columns(self, request: RowsRequest) -> bool:

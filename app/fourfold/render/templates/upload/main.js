@@ -1,6 +1,8 @@
 // What happens when: one request runs at a time, and any change withdraws the report.
 const PAUSE_IN_TYPING = 300;
+const LABEL_SOURCES = ["y_true", "y_pred", "y_score", "challenger", "challenger_file", "truth_file", "sheet", "truth_sheet"];
 let running = null, reading = Promise.resolve(), shownRequest = null, needsEncoding = false, typing;
+let lastRead = null, headerChosenFor = null;
 
 function showWork(words, share) {
   const bar = form.querySelector("progress");
@@ -49,8 +51,8 @@ function withdrawReport() {
   if (isOutdated) stop("Something has changed. Evaluate again.");
 }
 
-// Choices are kept if the table has the columns of the earlier one.
-function inspect(earlier = null) {
+// Choices are kept if the table has the columns of the last one.
+function inspect() {
   const described = async (file, fields, send, checked) => {
     const body = new FormData();
     for (const [name, value] of Object.entries({ file, ...fields })) body.append(name, value);
@@ -64,7 +66,8 @@ function inspect(earlier = null) {
   if (way() === "counts" || !mainFile()) return stop();
   return (reading = work("Reading…", async (...tools) => {
     tables.main ??= await described(mainFile(), { sheet: chosen("sheet"), encoding: chosen("encoding") }, ...tools);
-    const isAlike = earlier !== null && String(namesIn(earlier)) === String(namesIn(tables.main));
+    const isAlike = lastRead !== null && String(namesIn(lastRead)) === String(namesIn(tables.main));
+    lastRead = tables.main;
     if (!isAlike) clearChoices();
     offerSheets("sheet", tables.main);
     try {
@@ -83,12 +86,12 @@ function clearChoices() {
   for (const control of byId("table").querySelectorAll("input")) Object.assign(control, control.type === "checkbox" ? { checked: false } : { value: "" });
 }
 
-function readAgain(earlier = tables.main) {
+function readAgain() {
   tables.main = null;
-  return inspect(earlier);
+  return inspect();
 }
 
-function startAfresh(earlier = null) {
+function startAfresh() {
   clearTimeout(typing);
   typing = null;
   forgetRemedies();
@@ -96,11 +99,11 @@ function startAfresh(earlier = null) {
   byId("encoding").value = "";
   needsEncoding = false;
   withdrawReport();
-  return readAgain(earlier);
+  return readAgain();
 }
 
 async function evaluate() {
-  if (typing) startAfresh(tables.main);
+  if (typing) startAfresh();
   else if (way() !== "counts" && !tables.main && !running) inspect();
   await reading;
   if (way() !== "counts" && mainFile() && !tables.main) return;
@@ -144,12 +147,14 @@ function pick(files) {
 async function tryExample(name) {
   const transfer = new DataTransfer();
   transfer.items.add(generated(name));
+  lastRead = null;
   await pick(transfer.files);
   if (tables.main && fileOf("file") === transfer.files[0]) mend(EXAMPLES[name]);
 }
 
 function tickShown(list, isOn) {
   for (const box of boxesOf(list.id)) if (!isOn || !box.parentElement.hidden) box.checked = isOn;
+  if (LABEL_SOURCES.includes(list.id)) forgetRemedies();
   withdrawReport();
   arrange();
 }
@@ -164,15 +169,17 @@ form.oninput = ({ target }) => {
   }
   withdrawReport();
   if (id === "pasted") {
-    byId("header").checked = seemsToHaveHeader(value);
+    if (linesOf(value)[0] !== headerChosenFor) byId("header").checked = seemsToHaveHeader(value);
     clearTimeout(typing);
-    typing = setTimeout(() => startAfresh(tables.main), PAUSE_IN_TYPING);
+    typing = setTimeout(startAfresh, PAUSE_IN_TYPING);
   }
+  if (id === "header") [headerChosenFor] = linesOf(valueOf("pasted"));
+  if (LABEL_SOURCES.includes(id || target.closest("fieldset").id)) forgetRemedies();
   if (id === "y_true") offerClasses();
   if (id === "challenger") suggestWhatSecondHolds();
   // A model flags by its predicted labels or by a rule on its scores, and never by both.
   const other = { rule: "y_pred", y_pred: "rule" }[id];
-  if (other && value && ticked("y_score").length) byId(other).value = "";
+  if (other && value) byId(other).value = "";
   arrange();
 };
 
@@ -180,7 +187,7 @@ form.onchange = ({ target }) => {
   if (["file", "header"].includes(target.id) || target.name === "way") startAfresh();
   if (["sheet", "encoding"].includes(target.id) || (target.id === "key" && !tables.main)) readAgain();
   if (target.id === "truth_file") byId("truth_sheet").replaceChildren();
-  if (["truth_file", "truth_sheet"].includes(target.id)) inspect(tables.main);
+  if (["truth_file", "truth_sheet"].includes(target.id)) inspect();
 };
 
 form.onclick = ({ target }) => {

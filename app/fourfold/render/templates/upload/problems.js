@@ -10,7 +10,8 @@ const REMEDY_WORDS = {
   labels: () => "Match the columns to the classes",
   ignore_labels: (labels) => `Leave out rows labelled ${labels.join(", ")}`,
   label_map: (maps) => {
-    const renames = Object.values(maps).flatMap((map) => Object.entries(map).map((pair) => pair.join(" as ")));
+    const isNew = ([column, map]) => JSON.stringify(map) !== JSON.stringify(typedOptions().label_map?.[column]);
+    const renames = Object.entries(maps).filter(isNew).flatMap(([, map]) => Object.entries(map).map((pair) => pair.join(" as ")));
     return `Read ${someOf(renames)}`;
   },
 };
@@ -22,6 +23,7 @@ function controlFor(field) {
 }
 
 function fieldOnPage(field) {
+  if (field.startsWith("models[1].threshold")) return "challenger_threshold";
   if (field.startsWith("models[1]")) return valueOf("challenger") ? "challenger" : "challenger_file";
   return field.replace(/^models\[0\]\./, "").replace(/^threshold/, chosen("rule") === "budget" ? "budget" : "threshold");
 }
@@ -46,23 +48,29 @@ function jsonAt(text, start) {
 
 const choosing = (id, value) => () => (byId(id).value = value);
 
+// The options that a button wrote, and not the user.
+const remedied = new Set();
+
 function setOption(name, value) {
   byId("options").value = JSON.stringify({ ...otherOptions(), [name]: value });
   byId("other").open = true;
+  remedied.add(name);
+}
+
+// What was said of one column, or of one file, may be wrong for the next.
+function forgetRemedies() {
+  const typed = Object.entries(typedOptions()), own = typed.filter(([name]) => !remedied.has(name));
+  if (own.length < typed.length) byId("options").value = own.length ? JSON.stringify(Object.fromEntries(own)) : "";
+  remedied.clear();
 }
 
 function swapColumns() {
+  forgetRemedies();
   const truth = valueOf("y_true"), other = valueOf("y_pred") || ticked("y_score")[0];
   byId("y_true").value = other;
   byId("y_pred").value = "";
   tick("y_score", [truth]);
   offerClasses();
-}
-
-// What was said of one column, or of one file, may be wrong for the next.
-function forgetRemedies() {
-  const { accept, label_map, ignore_labels, labels, ...others } = typedOptions();
-  if (accept || label_map || ignore_labels || labels) byId("options").value = Object.keys(others).length ? JSON.stringify(others) : "";
 }
 
 function moveScores(from, to) {
@@ -89,6 +97,7 @@ function ordersOfClasses(field) {
 function controlRemedies({ message, code, field }) {
   const says = (words) => message.split(QUOTED).some((part, at) => (at % 2 ? part === words : part.includes(words)));
   const kinds = Object.entries({ percent: "percentages", logit: "log-odds", raw: "on another scale", probability: "probabilities" });
+  const isSecond = fieldOnPage(field) === "challenger", kindControl = isSecond ? "challenger_holds" : "score_kind";
   const holdsDecimals = (id) => field.startsWith(id) && columnNamed(valueOf(id))?.kind === "decimals";
   const separator = message.match(/with separator "(.)"/)?.[1] ?? "[";
   return [
@@ -98,10 +107,11 @@ function controlRemedies({ message, code, field }) {
     [says("label_matching"), "Merge them", choosing("label_matching", "loose")],
     [says("label_matching"), "Keep them apart", choosing("label_matching", "exact")],
     ...kinds.map(([kind, words]) => [
-      (says("score_kind") || says('"score_kind"')) && says(`"${kind}"`) && kind !== valueOf("score_kind"),
+      (says("score_kind") || says('"score_kind"')) && says(`"${kind}"`) && kind !== valueOf(kindControl),
       `The scores are ${words}`,
-      choosing("score_kind", kind),
+      choosing(kindControl, kind),
     ]),
+    [isSecond && !isSecondScored() && says("as y_score"), "It holds probabilities", choosing("challenger_holds", "probability")],
     ...ordersOfClasses(field),
     ...classes().map((label) => [field === "positive_label" && classes().length <= 5, `Detect ${label}`, choosing("positive_label", label)]),
     [holdsDecimals("y_true"), "Swap the columns", swapColumns],
@@ -139,7 +149,7 @@ function explained(problem) {
   if (/"(label_map|labels)": [[{]/.test(text)) text += " That goes in “Other options”.";
   text = text.replace(/\b[Ss]et ([a-z_]+) to (true|"[a-z]+")/g, asChoice);
   // The buttons say the rest of these.
-  if (remedies.length) text = text.replace(/ (To leave such rows out and count|To score such rows as|Or set "missing_|Set label_matching|For sets of tags, use|For [\w -]+, set "?score_kind|To use it, name).*/, "");
+  if (remedies.length) text = text.replace(/ (To leave such rows out and count|To score such rows as|Or set "missing_|Set label_matching|For sets of tags, use|For [\w -]+, set "?score_kind|To use it, name|Name probabilities as).*/, "");
 
   const named = (words, at) => (at % 2 ? words : words.replace(FIELD, (field) => labelOf(field) ?? field));
   text = text.split(QUOTED).map(named).join("").replace(LEADING_FIELD, (all, list, field) =>
@@ -166,6 +176,8 @@ function showProblem(problem) {
   control?.setAttribute("aria-invalid", "true");
   control?.closest("details")?.setAttribute("open", "");
   box.hidden = false;
+  // A line that is half typed is no reason to interrupt the typing.
+  if (document.activeElement === byId("pasted")) return;
   box.focus({ preventScroll: true });
   box.scrollIntoView({ block: "center" });
 }

@@ -4,7 +4,7 @@ const chosen = (id) => (applies(id) ? valueOf(id) : "");
 
 function numberIn(id) {
   if (valueOf(id) === "") throw new Problem(`${id} needs a number.`, id);
-  if (id !== "threshold" && valueOf(id) < 0) throw new Problem(`${id} cannot be negative.`, id);
+  if (!id.endsWith("threshold") && valueOf(id) < 0) throw new Problem(`${id} cannot be negative.`, id);
   return Number(valueOf(id));
 }
 
@@ -40,26 +40,33 @@ function buckets() {
   return rules.length ? Object.fromEntries(rules) : undefined;
 }
 
-// The service takes one sheet for all workbooks. Without it, it finds each one's by the columns.
-function sheet() {
-  const sheets = new Set([tables.main.sheet, tables.truth?.sheet].filter(Boolean));
-  return sheets.size === 1 && (chosen("sheet") || chosen("truth_sheet"));
-}
-
 // Two columns of one file.
 function twoModels(cut) {
   const name = valueOf("challenger"), scores = ticked("y_score"), labels = valueOf("y_pred");
   if (fileOf("challenger_file")) throw new Problem("challenger cannot go with challenger_file. Keep one of them.", "challenger");
   if ([labels, ...scores].includes(name)) throw new Problem("challenger is the first model's too. Choose another.", "challenger");
   const first = { name: labels || scores[0], y_pred: labels || undefined, y_confidence: valueOf("y_confidence") || undefined };
-  if (scores.length) Object.assign(first, { y_score: scores, threshold: cut });
-  return [first, isSecondScored() ? { name, y_score: name, threshold: cut } : { name, y_pred: name }];
+  const kind = valueOf("challenger_holds"), firstKind = chosen("score_kind");
+  if (scores.length) Object.assign(first, { y_score: scores, score_kind: firstKind, threshold: cut });
+  if (!isSecondScored()) return [first, { name, y_pred: name }];
+  let own = kind === firstKind ? cut : undefined;
+  const firstFlags = labels || firstKind !== "raw" || cut !== undefined;
+  if (valueOf("challenger_threshold") || (kind === "raw" && firstFlags && own === undefined)) own = numberIn("challenger_threshold");
+  return [first, { name, y_score: name, score_kind: kind, threshold: own }];
+}
+
+// The same cells as truth and as predictions would score perfectly.
+function isOwnTruth() {
+  const [main, truth] = [mainFile(), fileOf("truth_file")];
+  const isSameTable = truth?.name === main.name && truth.size === main.size && JSON.stringify(tables.truth) === JSON.stringify(tables.main);
+  return isSameTable && valueOf("y_true") === valueOf("y_pred") && tables.main.sheets?.length > 1;
 }
 
 function checkColumns() {
   const scores = ticked("y_score"), truth = columnNamed(valueOf("y_true"));
   if (!truth) throw new Problem("y_true is not chosen yet. Which column holds the truth?", "y_true");
   if (!valueOf("y_pred") && !scores.length) throw new Problem("y_pred is not chosen yet. Choose it, or y_score.", "y_pred");
+  if (isOwnTruth()) throw new Problem("truth_sheet is the predictions' own. Choose the one with the truth.", "truth_sheet");
   if (isTicked("spots") && !ticked("features").length) throw new Problem("features has none chosen.", "features");
   // The service would take that column for the predictions, though the page shows none.
   const isImplied = tables.main.columns.some(({ name }) => name.toLowerCase() === "y_pred" && !scores.includes(name));
@@ -83,8 +90,8 @@ function tableRequest() {
   const body = new FormData(), add = (name, value) => value && body.append(name, value);
   for (const file of [mainFile(), fileOf("challenger_file")]) add("file", file);
   add("truth_file", fileOf("truth_file"));
-  add("sheet", sheet());
-  const fields = ["y_true", "positive_label", "count", "sample_weight", "cluster", "id", "encoding"];
+  add("truth_sheet", tables.truth?.sheet);
+  const fields = ["y_true", "positive_label", "count", "sample_weight", "cluster", "id", "sheet", "encoding"];
   for (const id of models ? fields : [...fields, "y_pred", "y_confidence"]) add(id, chosen(id));
   for (const name of models ? [] : scores) add("y_score", name);
   for (const name of ticked("slices")) add("slices", name);
@@ -94,7 +101,7 @@ function tableRequest() {
 
   const options = {
     ...Object.fromEntries(["missing_truth", "missing_prediction", "label_matching"].map((id) => [id, valueOf(id)])),
-    score_kind: chosen("score_kind") === "probability" ? "" : chosen("score_kind"),
+    score_kind: models || chosen("score_kind") === "probability" ? "" : chosen("score_kind"),
     threshold: models ? undefined : cut,
     mistakes: isTicked("mistakes") ? 20 : undefined,
     buckets: buckets(),

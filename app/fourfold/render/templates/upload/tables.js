@@ -11,7 +11,7 @@ const columnNamed = (name) => allColumns().find((column) => column.name === name
 const outputNamed = (name) => tables.main.columns.find((column) => column.name === name);
 const namesIn = (table) => table.columns.map(({ name }) => name);
 const classes = () => columnNamed(valueOf("y_true"))?.values ?? [];
-const isSecondScored = () => valueOf("challenger") !== "" && valueOf("challenger_holds") === "y_score";
+const isSecondScored = () => valueOf("challenger") !== "" && valueOf("challenger_holds") !== "labels";
 const hasManyNumbers = ({ kind, values }) => ["integers", "decimals"].includes(kind) && !(values?.length <= MOST_GROUPS);
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
@@ -95,13 +95,12 @@ function offerClasses(earlier = "") {
 function suggestWhatSecondHolds() {
   const { kind, values } = outputNamed(valueOf("challenger")) ?? {};
   const areClasses = values?.length <= Math.max(classes().length, 2);
-  byId("challenger_holds").value = ["decimals", "lists"].includes(kind) || (kind === "integers" && !areClasses) ? "y_score" : "y_pred";
+  byId("challenger_holds").value = ["decimals", "lists"].includes(kind) || (kind === "integers" && !areClasses) ? "probability" : "labels";
 }
 
 function unruledFlagging() {
-  const unruled = valueOf("score_kind") === "raw" ? "Not at all: only rank" : "At even odds";
-  if (!valueOf("y_pred")) return unruled;
-  return isSecondScored() ? `Second model: ${unruled.toLowerCase()}` : "As the predicted labels say";
+  if (valueOf("y_pred")) return "As the predicted labels say";
+  return valueOf("score_kind") === "raw" ? "Not at all: only rank" : "At even odds";
 }
 
 function roleOf(name) {
@@ -132,17 +131,20 @@ function arrange() {
   showControl("encoding", needsEncoding || valueOf("encoding") !== "" || (!tables.main?.sheets && /[^\x00-\x7f…]/.test(shown)));
   if (!hasTable) return;
 
-  const scores = ticked("y_score").length || Number(isSecondScored()), hasTags = valueOf("separator") !== "";
+  const scores = ticked("y_score").length, hasTags = valueOf("separator") !== "";
   const flags = scores > 0 && (scores <= 2 || hasTags), joins = Boolean(fileOf("truth_file") || fileOf("challenger_file"));
   showControl("positive_label", !hasTags);
   showControl("rule", flags);
   showControl("threshold", flags && valueOf("rule") === "at");
   showControl("budget", flags && valueOf("rule") === "budget");
   showControl("score_kind", scores > 0);
-  showControl("period", ticked("slices").some((name) => columnNamed(name).kind === "dates"));
-  showControl("ranges", ticked("slices").map(columnNamed).some(hasManyNumbers));
+  // The truth file's columns are away while it is read again.
+  const groups = ticked("slices").map(columnNamed).filter(Boolean);
+  showControl("period", groups.some(({ kind }) => kind === "dates"));
+  showControl("ranges", groups.some(hasManyNumbers));
   showControl("empty-tags", hasTags);
   showControl("challenger_holds", valueOf("challenger") !== "");
+  showControl("challenger_threshold", isSecondScored());
   showControl("truth_sheet", byId("truth_sheet").length > 1);
   showControl("features", isTicked("spots"));
   // A column that makes up the labels would only find itself.
