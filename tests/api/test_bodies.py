@@ -47,6 +47,23 @@ def test_unreadable_bodies(http, content, headers, code):
     assert http.refused(post(http, content, headers), 400)["code"] == code
 
 
+@pytest.mark.parametrize(
+    ("rest", "code"),
+    [
+        ('"y_pred": [0]', "duplicate_key"),
+        ('"y_pr\\u0065d": [0]', "duplicate_key"),
+        ('"require": [{"score": "recall", "min": 0, "min": 1}]', "duplicate_key"),
+        ('"labels": [0, {"a": 1, "a": 1}]', "duplicate_key"),
+        ('"slices": {"a:b": ["c:d"], "a:b": ["e"]}', "duplicate_key"),
+        ('"slices": {"a:b": ["c:d"]}', None),
+        ('"require": [{"score": "recall", "min": 0}]', None),
+    ],
+)
+def test_duplicate_keys_in_a_large_body(http, rest, code):
+    response = post(http, f'{{"y_true": [1], "y_pred": [1], {rest}{" " * 2**20}}}'.encode(), None)
+    assert response.json().get("code") == code
+
+
 @pytest.mark.parametrize("encoding", ["br", "deflate", "gzip, br"])
 def test_an_unsupported_encoding_is_told_the_supported_one(http, encoding):
     response = post(http, BODY, {"Content-Encoding": encoding})

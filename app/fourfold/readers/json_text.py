@@ -13,6 +13,7 @@ from fourfold.settings import MIB, Limits
 BYTES_PER_CONTAINER = 16
 # A number such as -9 takes 3 bytes to send and 40 to hold, and the job needs room beside it.
 BYTES_PER_OBJECT = 80
+FEW = 100
 OUTLINE = bytes.maketrans(b"123456789.eE+[ \t\r\n", b"0" * 13 + b"," * 5)
 
 
@@ -48,19 +49,44 @@ def parse_json(body: bytes, limits: Limits) -> object:
     try:
         encoding = json.detect_encoding(body)
         text = body if encoding == "utf-8" else body.decode(encoding).encode()
-        return jiter.from_json(text, catch_duplicate_keys=True)
+        return _parsed(text)
     except ValueError as error:
         reason = shorten(str(error), 160)
         code = "duplicate_key" if "duplicate key" in reason else "invalid_json"
         raise InputError(code, f"is not readable JSON: {reason}.") from None
 
 
+def _parsed(text: bytes) -> object:
+    """jiter reads strings at half the speed while it looks for duplicate keys.
+
+    Every key has a colon, so a document that holds as many keys as its text has colons lost none.
+    """
+    if len(text) > MIB and (colons := _if_few(text, b":")) is not None:
+        document = jiter.from_json(text)
+        if _keys_in(document) == colons:
+            return document
+        del document
+    return jiter.from_json(text, catch_duplicate_keys=True)
+
+
+def _keys_in(value: object) -> int:
+    """At least how many there are. Only lists that start with an object are searched."""
+    if isinstance(value, dict):
+        return len(value) + sum(map(_keys_in, value.values()))
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        return sum(map(_keys_in, value[:FEW]))
+    return 0
+
+
 def _containers(body: bytes) -> int:
-    """How many opening brackets there are. Hopping between the usual few beats counting."""
-    found = 0
-    for bracket in (b"[", b"{"):
-        position, hops = body.find(bracket), 0
-        while position >= 0 and hops < 100:
-            position, hops = body.find(bracket, position + 1), hops + 1
-        found += hops if position < 0 else body.count(bracket)
-    return found
+    counts = ((bracket, _if_few(body, bracket)) for bracket in (b"[", b"{"))
+    return sum(body.count(bracket) if few is None else few for bracket, few in counts)
+
+
+def _if_few(body: bytes, mark: bytes) -> int | None:
+    """How often it occurs, unless that is often. Hopping between a few beats counting."""
+    position = -1
+    for found in range(FEW):
+        if (position := body.find(mark, position + 1)) < 0:
+            return found
+    return None
