@@ -44,8 +44,8 @@ def installed(request, wheel, tmp_path_factory):
 
 
 def test_the_wheel_ships_its_types_and_templates(wheel):
-    templates = (ROOT / "app/fourfold/render/templates").iterdir()
-    expected = {"fourfold/py.typed", *(f"fourfold/render/templates/{t.name}" for t in templates)}
+    templates = (ROOT / "app/fourfold/render/templates").rglob("*.*")
+    expected = {"fourfold/py.typed", *(str(each.relative_to(ROOT / "app")) for each in templates)}
     with zipfile.ZipFile(wheel) as archive:
         assert expected - set(archive.namelist()) == set()
 
