@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, KeysView, Mapping, Sequence, ValuesView
+from contextlib import suppress
 from enum import EnumType
 from typing import Any, TypeVar, Unpack
 
@@ -11,6 +12,7 @@ from fourfold.errors import InputError
 from fourfold.operations import COMPARE, COUNTS, EVALUATE, MULTILABEL, Operation
 from fourfold.readers.arrays import column_names, is_a, is_frame
 from fourfold.readers.label_lists import plain_value
+from fourfold.readers.pairs import as_counted_pairs
 from fourfold.readers.request import ColumnSource
 from fourfold.report.reports import ComparisonReport, Reply, Report
 from fourfold.report.section import Section
@@ -86,7 +88,12 @@ class Evaluator(ABC):
         table, or a file's path) it may be a name. Bad input raises `InputError`.
         """
         outputs = {"y_pred": y_pred, "y_score": y_score, "y_confidence": y_confidence}
-        return self._call(EVALUATE, {"y_true": y_true, **outputs, **options})
+        fields = {"y_true": y_true, **outputs, **options}
+        if counted := as_counted_pairs(fields):
+            # A refusal should name the row as it was sent, so it is left to the rows themselves.
+            with suppress(InputError):
+                return self._call(EVALUATE, counted)
+        return self._call(EVALUATE, fields)
 
     def evaluate_multilabel(
         self,

@@ -6,6 +6,7 @@ from tests.benchmarks.benefit import benefit
 from tests.benchmarks.clusters import clusters
 from tests.benchmarks.coverage import coverage
 from tests.benchmarks.doubts import doubts
+from tests.benchmarks.engine import engine
 from tests.benchmarks.gaps import gaps
 from tests.benchmarks.gates import gates
 from tests.benchmarks.growth import growth
@@ -21,7 +22,8 @@ from tests.benchmarks.spots import spot_speed, spots
 from tests.benchmarks.starvation import overload, starvation
 
 SIMULATIONS = (coverage, sampling, independent, gaps, clusters, gates, spots, benefit)
-TIMED = (speed, python, spot_speed, growth, large, refusals, starvation, overload, burst, steady)
+SPEEDS = (speed, python, engine, spot_speed, growth, large)
+TIMED = (*SPEEDS, refusals, starvation, overload, burst, steady)
 BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (*TIMED, doubts, *SIMULATIONS)}
 
 if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():

@@ -16,7 +16,7 @@ PEERS = (sys.executable, "-m", "uvicorn", "tests.benchmarks.peers:app", "--port=
 
 # Name, rows, and the targets against scikit-learn, PyCM and a bare parse.
 LABEL_CASES = (
-    ("100 binary rows", (100, 2), 11, 1.3, None),
+    ("100 binary rows", (100, 2), 12, 1.1, None),
     ("1M rows, 10 integer classes", (10**6, 10), 15, 4, 3),
     ("1M rows, 10 string classes", (10**6, 10, True), 55, 3, 3),
     ("50,000 rows, 1,000 classes", (50_000, 1000), 5, 5, None),

@@ -25,7 +25,7 @@ from fourfold.errors import InputError
 # What jobs and the programs' own scripts import, so that a fork is ready at once.
 PRELOADED = [
     *(__name__, "fourfold.readers.tables.layout", "fourfold.readers.tables.preview"),
-    *("fourfold.documents", "scipy.special", "fourfold.cli"),
+    *("fourfold.documents", "scipy.special", "scipy.sparse", "fourfold.cli"),
 ]
 MOST_REUSED_BYTES = 2**28
 READY = b"!"

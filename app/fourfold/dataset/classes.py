@@ -1,7 +1,6 @@
 """Which classes a report has, in what order, and which one is positive."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -10,12 +9,13 @@ from fourfold.dataset.columns import Labels
 from fourfold.errors import InputError, Path, show, show_some
 from fourfold.labels import Label, Matching, conventional_pair, distinct_labels, identity
 from fourfold.metrics.counts import Mask
+from fourfold.metrics.record import record
 from fourfold.schemas.options import Options
 
 Task = Literal["binary", "multiclass", "multilabel"]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Classes:
     task: Task
     labels: list[Label]

@@ -1,7 +1,8 @@
 """Decoded columns. Readers mark what is missing: a label as None, and a number as NaN."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from itertools import pairwise
 from operator import is_
 from typing import Any, Self
 
@@ -10,7 +11,8 @@ import numpy as np
 from fourfold.labels import Label
 from fourfold.metrics.counts import Codes, Floats, Mask
 from fourfold.metrics.lazy import lazy
-from fourfold.metrics.tally import sum_by
+from fourfold.metrics.record import record
+from fourfold.metrics.tally import looked_up, split_keys, sum_by
 
 # The years 1 to 9999, as hours since 1970.
 FIRST_HOUR, LAST_HOUR = -719_162 * 24, 2_932_897 * 24 - 1
@@ -19,7 +21,7 @@ Header = tuple[str, ...] | None
 """The names of the columns that values came in. Empty for a table whose columns have none."""
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class Labels:
     """A dictionary-encoded column: item i holds `values[codes[i]]`."""
 
@@ -37,8 +39,9 @@ class Labels:
 
     @classmethod
     def of_indicators(cls, table: Mask, values: list[Any]) -> Self:
-        columns = np.arange(len(values), dtype=np.min_scalar_type(len(values)))
-        return cls(np.broadcast_to(columns, table.shape)[table], values, table.sum(axis=1))
+        rows, codes = split_keys(np.flatnonzero(table), table.shape[1])
+        lengths = np.bincount(rows, minlength=len(table))
+        return cls(codes.astype(np.min_scalar_type(len(values))), values, lengths)
 
     def __len__(self) -> int:
         return len(self.codes if self.lengths is None else self.lengths)
@@ -58,7 +61,7 @@ class Labels:
             is_same = all(map(is_, values, self.values)) and len(values) == len(self.values)
             return self if is_same else replace(self, values=values)
         table = np.array(code_of_value, np.min_scalar_type(max(code_of_value)))
-        return replace(self, codes=table.take(self.codes), values=values)
+        return replace(self, codes=looked_up(table, self.codes), values=values)
 
     def mapped(self, change: Callable[[Any], Any]) -> Self:
         """With each value changed. Those that become equal merge."""
@@ -71,7 +74,7 @@ class Labels:
         """The rows that hold any of the chosen values."""
         if not any(chosen):
             return np.zeros(len(self), bool)
-        items: Mask = np.array(chosen).take(self.codes)
+        items = looked_up(np.array(chosen), self.codes)
         if self.lengths is None:
             return items
         return np.bincount(self.rows()[items], minlength=len(self)) > 0
@@ -103,8 +106,11 @@ class Labels:
     @lazy
     def members(self) -> list[Codes]:
         """The rows of each value, from one sort."""
-        ends = np.cumsum(np.bincount(self.codes, minlength=len(self.values)))
-        return np.split(np.argsort(self.codes, kind="stable"), ends[:-1])
+        ends = np.cumsum(sum_by(self.codes, len(self.values))).astype(int).tolist()
+        # Narrow codes are sorted by radix.
+        codes = self.codes.astype(np.min_scalar_type(len(self.values)), copy=False)
+        order = np.argsort(codes, kind="stable")
+        return [order[start:end] for start, end in pairwise([0, *ends])]
 
     @lazy
     def _ends(self) -> Codes:
@@ -112,7 +118,7 @@ class Labels:
         return np.cumsum(self.lengths)
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class Numbers:
     """One number per row, or a table of them. Scores keep their own precision."""
 
@@ -130,7 +136,7 @@ class Numbers:
         return replace(self, values=self.values[rows])
 
 
-@dataclass(frozen=True)
+@record
 class RowIds:
     """The ids of the rows sent. Only the few that a report lists are ever looked up."""
 

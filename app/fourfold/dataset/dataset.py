@@ -1,7 +1,7 @@
 """The rows to be scored, in one form whatever they were read from."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Self, TypeVar
 
 from fourfold.dataset import checks
@@ -10,6 +10,7 @@ from fourfold.dataset.origin import Origin
 from fourfold.errors import InputError, Path
 from fourfold.labels import Label
 from fourfold.metrics.counts import Codes, Floats, Mask
+from fourfold.metrics.record import record
 from fourfold.metrics.tally import Weights
 from fourfold.schemas.options import WHOLE, Options, ScoreKind
 from fourfold.schemas.rules import ThresholdRule
@@ -23,7 +24,7 @@ def _take(column: AnyColumn | None, rows: Codes | Mask) -> AnyColumn | None:
     return None if column is None else column[rows]
 
 
-@dataclass(frozen=True)
+@record
 class Prediction:
     """What one model says of each row."""
 
@@ -75,7 +76,7 @@ class Prediction:
         return DEFAULT_THRESHOLD.get(self.score_kind) if self.threshold is None else self.threshold
 
 
-@dataclass(frozen=True)
+@record
 class LeftOut:
     """The rows that are not scored."""
 
@@ -88,7 +89,7 @@ class LeftOut:
     """The distinct labels that any model gave to any row sent."""
 
 
-@dataclass(frozen=True)
+@record
 class Dataset:
     """Readers call `checked` for its shape. `clean` checks the values of the rows kept."""
 

@@ -11,6 +11,7 @@ from fourfold.errors import InputError
 from fourfold.labels import EXACT_IN_FLOAT, Matching, distinct_labels, identity
 from fourfold.metrics.counts import Codes, Floats
 from fourfold.metrics.cuts import Spread, places_among
+from fourfold.metrics.tally import numbered
 from fourfold.schemas.groups import Period
 
 # 1 January 1970, the day 0, was a Thursday.
@@ -56,16 +57,15 @@ def in_buckets(column: Numbers, edges: int | list[float], counts: Floats | None)
 
 def first_days(column: Numbers, period: Period) -> tuple[Floats, Codes]:
     """The first day of each period that has rows, with NaN last, and each row's period."""
-    days = np.floor(np.unique(column.values) / 24)
+    days, day_of_row = numbered(np.floor(column.values / 24))
     if period == "week":
         days = days - (days + DAYS_SINCE_MONDAY) % 7
     elif period == "month":
         known = np.nan_to_num(days).astype(np.int64).astype("M8[D]")
         firsts = known.astype("M8[M]").astype("M8[D]").astype(np.int64)
         days = np.where(np.isnan(days), np.nan, firsts)
-    days = np.unique(days)
-    # A row's period is the number of later starts that it has reached. NaN sorts last.
-    return days, np.searchsorted(24 * days[1:], column.values, side="right")
+    starts, period_of_day = np.unique(days, return_inverse=True)
+    return starts, period_of_day.astype(np.min_scalar_type(len(starts))).take(day_of_row)
 
 
 def crossings(columns: Sequence[Labels]) -> tuple[Codes, Codes]:
@@ -73,5 +73,7 @@ def crossings(columns: Sequence[Labels]) -> tuple[Codes, Codes]:
     keys = np.zeros(len(columns[0]), np.int64)
     for column in columns:
         keys = keys * len(column.values) + column.codes
-    _, examples, codes = np.unique(keys, return_index=True, return_inverse=True)
+    distinct, codes = numbered(keys)
+    examples = np.empty(len(distinct), np.intp)
+    examples[codes] = np.arange(len(codes))
     return examples, codes

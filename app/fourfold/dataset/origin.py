@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Self
 
 import numpy as np
@@ -10,17 +10,18 @@ import numpy as np
 from fourfold.errors import InputError, Path, show
 from fourfold.labels import Label, fold
 from fourfold.metrics.counts import Mask
+from fourfold.metrics.record import record
 from fourfold.schemas.roles import SETS_OF_COLUMNS
 
 
-@dataclass(frozen=True)
+@record
 class TableColumn:
     names: tuple[str, ...]
     place: Callable[[int], str] | None
     """From a row to words such as "on line 7". A data frame's rows go by their index."""
 
 
-@dataclass(frozen=True)
+@record
 class Origin:
     columns: Mapping[Path, TableColumn] = field(default_factory=dict)
     """For the fields that came from a table."""

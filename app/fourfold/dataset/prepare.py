@@ -1,7 +1,7 @@
 """From a Dataset as it was read to one that is ready to count: labels become class codes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,11 +17,12 @@ from fourfold.dataset.text import key_for
 from fourfold.errors import InputError, Path, show, show_some, within
 from fourfold.labels import Label
 from fourfold.metrics.counts import LARGEST, Floats
+from fourfold.metrics.record import record
 from fourfold.schemas.options import FOR_CLASSES, FOR_MATRIX, Options
 from fourfold.schemas.rules import ThresholdRule
 
 
-@dataclass(frozen=True)
+@record
 class Prepared:
     """Codes are those of `classes`, groups are in order, and score columns follow the classes.
 

@@ -1,6 +1,6 @@
 """The counts of one model on one set of rows: the whole, or a group."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,19 +8,20 @@ from fourfold.dataset.classes import Classes
 from fourfold.dataset.columns import Labels
 from fourfold.dataset.dataset import Dataset
 from fourfold.evidence.class_table import ClassTable
-from fourfold.evidence.model import Model, scores_of
-from fourfold.evidence.samples import Scaled
+from fourfold.evidence.model import Model
 from fourfold.metrics.calibration import Bins, reliability
 from fourfold.metrics.counts import Codes, Counts, Floats, Mask
+from fourfold.metrics.intervals.clusters import ClusteredCells, Units
 from fourfold.metrics.lazy import lazy
 from fourfold.metrics.matrix import Matrix, count_matrix
+from fourfold.metrics.record import record
 from fourfold.metrics.scored import Scored
 from fourfold.metrics.sweep import sweep_scores
 from fourfold.metrics.tags import Outcomes, compare_tags
-from fourfold.metrics.tally import Weights, sum_by
+from fourfold.metrics.tally import Weights, numbered, sum_by
 
 
-@dataclass(frozen=True)
+@record
 class Counted:
     """Each part is computed when first asked for, so a group pays only for what is used."""
 
@@ -28,8 +29,9 @@ class Counted:
     n: int | None
     group: tuple[Labels, int] | None = None
     """A slice and one of its values, unless this is about every row."""
-    group_matrix: Matrix | None = None
-    """A group's matrix, counted in one pass with the others'."""
+    group_decisions: Matrix | Outcomes | None = None
+    """A group's, counted and scored in one pass with the others'."""
+    group_table: ClassTable | None = None
 
     @property
     def is_clustered(self) -> bool:
@@ -61,17 +63,23 @@ class Counted:
     def rows(self) -> Dataset:
         if self.group is None:
             return self.model.rows
+        members, weights = self._members
+        return replace(self.model.rows.take(members), weights=weights)
+
+    @property
+    def _members(self) -> tuple[Codes, Weights]:
+        """A group's rows, and their weights."""
+        assert self.group is not None
         grouping, code = self.group
         if len(members := grouping.members[code]):
-            return self.model.rows.take(members)
+            return members, self.model.rows.weights[members]
         # One row that weighs nothing stands in for none, so that no formula meets an empty array.
-        weightless = Weights(np.zeros(1), self.model.setting.sampled)
-        return replace(self.model.rows.take(np.array([0])), weights=weightless)
+        return np.array([0]), Weights(np.zeros(1), self.model.setting.sampled)
 
     @lazy
     def decisions(self) -> Matrix | Outcomes:
-        if self.group_matrix:
-            return self.group_matrix
+        if self.group_decisions:
+            return self.group_decisions
         rows, size = self.rows, self.classes.size
         y_true, y_pred = rows.y_true, self.y_pred
         if rows.is_multilabel:
@@ -79,15 +87,20 @@ class Counted:
             return compare_tags(true, predicted, len(rows), size, rows.weights)
         return count_matrix(y_true.codes, y_pred.codes, size, rows.weights)
 
+    @property
+    def matrix(self) -> Matrix:
+        assert isinstance(self.decisions, Matrix)
+        return self.decisions
+
     @lazy
     def table(self) -> ClassTable:
-        return ClassTable(self.decisions.counts, self.model.setting)
+        return self.group_table or ClassTable.alone(self.decisions.counts, self.model.setting)
 
     @lazy
     def scored(self) -> Scored:
-        scored = scores_of(self.rows, self.model.setting) if self.group else self.model.scored
+        scored = self.model.scored
         assert scored is not None
-        return scored
+        return scored if self.group is None else scored.take(*self._members)
 
     @lazy
     def bins(self) -> Bins:
@@ -135,10 +148,16 @@ class Counted:
     @lazy
     def clusters(self) -> Codes:
         """Each row's cluster, numbered from 0."""
-        return np.unique(np.asarray(self.rows.clusters), return_inverse=True)[1]
+        return numbered(np.asarray(self.rows.clusters))[1]
 
     @lazy
-    def scaled(self) -> Scaled:
-        matrix = self.decisions
-        assert isinstance(matrix, Matrix)
-        return Scaled.of((matrix.actual, matrix.predicted), matrix.cells, [self.table])
+    def clustered_rows(self) -> Units:
+        y_true = self.rows.y_true
+        truth = np.zeros(len(y_true), np.uint8) if self.rows.is_multilabel else y_true.codes
+        return Units.of_rows(self.rows.weights, self.clusters, truth)
+
+    @lazy
+    def clustered_cells(self) -> ClusteredCells:
+        """Rows in one cell of the matrix have the same influence on any score of the counts."""
+        columns = self.rows.y_true.codes, self.y_pred.codes
+        return ClusteredCells.of(self.rows.weights, self.clusters, columns, [self.classes.size] * 2)

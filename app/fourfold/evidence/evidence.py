@@ -1,22 +1,27 @@
 """What one set of rows, the whole or a group, shows of one model: estimates with intervals."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import field
 from functools import partial
+from weakref import ref
 
 import numpy as np
 
 from fourfold.dataset.columns import Labels
+from fourfold.evidence.class_table import ClassTable, ClassTables
+from fourfold.evidence.counted import Counted
 from fourfold.evidence.methods import BoundsByPath, method_for
 from fourfold.evidence.model import Model
 from fourfold.evidence.values import Values
-from fourfold.metrics.counts import Floats
+from fourfold.metrics.counts import Counts, Floats
 from fourfold.metrics.matrix import Matrix, count_groups
+from fourfold.metrics.record import record
+from fourfold.metrics.tags import Outcomes
 from fourfold.metrics.tally import sum_by
 from fourfold.schemas.paths import ScorePath
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Estimate:
     value: float
     """NaN if undefined, whatever `zero_division` shows in its place."""
@@ -32,12 +37,15 @@ class Estimate:
         return None if ends is None or np.isnan(ends).any() else list(ends.tolist())
 
 
-@dataclass(frozen=True)
+@record
 class Evidence(Values):
     """Adds intervals and groups to `Values`, which adds the scores' values to `Counted`."""
 
     _bounds: dict[float, BoundsByPath] = field(default_factory=dict)
     _groups: dict[Labels, list["Evidence"]] = field(default_factory=dict)
+    _peers: Sequence[ref["Evidence"]] = ()
+    """All groups of its slice, which get their intervals together. The references are weak, so
+    that the rows are freed with the job, and not by a later garbage collection."""
 
     @classmethod
     def of(cls, model: Model) -> "Evidence":
@@ -51,16 +59,26 @@ class Evidence(Values):
         return self._groups[grouping]
 
     def _split(self, grouping: Labels) -> list["Evidence"]:
-        rows, y_pred = self.model.rows, self.model.prediction.y_pred
-        size = len(grouping.values)
-        matrices: list[Matrix] | list[None] = [None] * size
-        if y_pred is not None and not rows.is_multilabel:
-            columns = grouping.codes, rows.y_true.codes, y_pred.codes
-            matrices = count_groups(*columns, size, self.classes.size, rows.weights)
-        sizes = sum_by(grouping.codes, size, rows.weights.counts)
-        return [
-            Evidence(self.model, int(sizes[g]), (grouping, g), matrices[g]) for g in range(size)
-        ]
+        sizes = sum_by(grouping.codes, len(grouping.values), self.model.rows.weights.counts)
+        decisions = self._decisions_by(grouping) if self.predicts else []
+        tables = None
+        if decisions:
+            counts = Counts.of_each([each.counts for each in decisions])
+            tables = ClassTables(counts, self.model.setting)
+        groups: list[Evidence] = []
+        peers: list[ref[Evidence]] = []
+        for code, n in enumerate(sizes.tolist()):
+            own, table = (decisions[code], ClassTable(tables, code)) if tables else (None, None)
+            groups.append(Evidence(self.model, int(n), (grouping, code), own, table, _peers=peers))
+        peers.extend(map(ref, groups))
+        return groups
+
+    def _decisions_by(self, grouping: Labels) -> Sequence[Matrix | Outcomes]:
+        rows, size = self.rows, len(grouping.values)
+        if rows.is_multilabel:
+            return [Counted(self.model, None, (grouping, code)).decisions for code in range(size)]
+        columns = grouping.codes, rows.y_true.codes, self.y_pred.codes
+        return count_groups(*columns, size, self.classes.size, rows.weights)
 
     def holds(self, path: ScorePath) -> bool:
         shown = self.model.sections.get(path.section)
@@ -78,13 +96,17 @@ class Evidence(Values):
         if self.classes.task == "multilabel":
             return False
         if path.score.is_over_true_classes or path.spec.average in ("macro", "weighted"):
-            return bool(np.count_nonzero(self.table.counts.support) == 1)
+            return self.table.true_classes == 1
         return False
 
     def bounds(self, path: ScorePath, alpha: float, code: int | None = None) -> Floats | None:
         """Low and high. For `per_class` without a `code`, they are rows of every class's."""
         known, name = self._bounds.setdefault(alpha, {}), str(path)
         if name not in known and (method := method_for(self, path)):
-            known |= method(self, path, alpha)
+            sets = [peer for each in self._peers if (peer := each())] or [self]
+            found = method(sets, path, alpha)
+            by_set = zip(*(ends.swapaxes(0, 1) for ends in found.values()), strict=True)
+            for evidence, own in zip(sets, by_set, strict=True):
+                evidence._bounds.setdefault(alpha, {}).update(zip(found, own, strict=True))
         ends = known.get(name)
         return ends if ends is None or code is None else ends[:, code]

@@ -1,19 +1,21 @@
 """Runs the interval method that a score declares. See docs/statistics.md."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import compress
 from math import isnan, nan
 
 import numpy as np
 
 from fourfold.evidence.influence import class_effects
-from fourfold.evidence.samples import formula_of, weighted_cells
+from fourfold.evidence.samples import Scaled, alike, counts_of, formula_of, weighted_cells
 from fourfold.evidence.values import Values
 from fourfold.metrics.averages import AVERAGES
 from fourfold.metrics.counts import Codes, Counts, Floats
 from fourfold.metrics.intervals.class_jackknife import padded_class_score
 from fourfold.metrics.intervals.distributions import clopper_pearson
 from fourfold.metrics.intervals.mover import Bounded
+from fourfold.metrics.intervals.padded import Padded
 from fourfold.metrics.matrix import Matrix
 from fourfold.metrics.overall_scores import OVERALL_SCORES
 from fourfold.metrics.registry import CLASS_SCORE, OVERALL, PER_CLASS, SECTION_SPECS
@@ -21,12 +23,16 @@ from fourfold.metrics.score import Binomial, ByInfluence, ClassScore, Ratio
 from fourfold.schemas.paths import ScorePath
 
 BoundsByPath = dict[str, Floats]
-"""The bounds of the score that was asked for, and of any others that shared the work."""
-Method = Callable[[Values, ScorePath, float], BoundsByPath]
+"""The bounds of the score that was asked for, and of any others that shared the work.
+
+Each is shaped (2, sets of rows), with a last axis of classes for `per_class`.
+"""
+Sets = Sequence[Values]
+"""The whole alone, or some groups of one slice."""
+Method = Callable[[Sets, ScorePath, float], BoundsByPath]
 
 # Up to this many cells and classes, all scores share one pass. Beyond it that would waste work.
 SMALL_SAMPLE = 150
-UNDEFINED = np.full(2, nan)
 
 
 def method_for(evidence: Values, path: ScorePath) -> Method | None:
@@ -39,30 +45,40 @@ def method_for(evidence: Values, path: ScorePath) -> Method | None:
         return None
     if spec.is_of_one_class:
         return _of_classes
+    if isinstance(declared, ByInfluence) and declared.if_binary and evidence.scored.is_binary:
+        return _by_own_method
     # Multilabel rows have no matrix for the jackknife to work on.
     if isinstance(declared, ByInfluence) or not isinstance(evidence.decisions, Matrix):
         return _by_influence
-    if spec.average:
-        return _undefined if evidence.table.only_stand_ins(path.score) else _jackknife
-    if isinstance(declared, Binomial) and not evidence.model.setting.sampled:
+    if isinstance(declared, Binomial) and not (spec.average or evidence.model.setting.sampled):
         return _share_of_rows
     return _jackknife
 
 
-def _undefined(_: Values, path: ScorePath, __: float) -> BoundsByPath:
-    return {str(path): UNDEFINED}
+def _effects(sets: Sets, path: ScorePath, alpha: float) -> Floats:
+    if not sets[0].is_clustered:
+        return np.ones(len(sets))
+    return np.array([each.effect(path, alpha) for each in sets])
 
 
-def _by_influence(evidence: Values, path: ScorePath, alpha: float) -> BoundsByPath:
-    value, declared = evidence.value(path), path.score.interval
-    if isnan(value):
-        return {str(path): UNDEFINED}
-    if isinstance(declared, ByInfluence) and declared.if_binary and evidence.scored.is_binary:
-        effect = evidence.effect(path, alpha)
-        return {str(path): declared.if_binary(evidence.scored, value, alpha, effect)}
-    influence, effect = evidence.influence(path), evidence.effect(path, alpha)
-    low, high = range_of(evidence, path)
-    return {str(path): influence.interval(value, low, high, alpha, effect)}
+def _by_own_method(sets: Sets, path: ScorePath, alpha: float) -> BoundsByPath:
+    declared = path.score.interval
+    assert isinstance(declared, ByInfluence) and declared.if_binary
+    values = np.array([each.value(path) for each in sets])
+    ends, is_defined = np.full((2, len(sets)), nan), ~np.isnan(values)
+    if defined := list(compress(sets, is_defined)):
+        samples, effects = [each.scored for each in defined], _effects(defined, path, alpha)
+        ends[:, is_defined] = declared.if_binary(samples, values[is_defined], alpha, effects)
+    return {str(path): ends}
+
+
+def _by_influence(sets: Sets, path: ScorePath, alpha: float) -> BoundsByPath:
+    ends = np.full((2, len(sets)), nan)
+    for place, each in enumerate(sets):
+        if not isnan(value := each.value(path)):
+            influence, effect = each.influence(path), each.effect(path, alpha)
+            ends[:, place] = influence.interval(value, *range_of(each, path), alpha, effect)
+    return {str(path): ends}
 
 
 def range_of(evidence: Values, path: ScorePath) -> tuple[float, float]:
@@ -72,29 +88,28 @@ def range_of(evidence: Values, path: ScorePath) -> tuple[float, float]:
     return score.low, score.high
 
 
-def _share_of_rows(evidence: Values, path: ScorePath, alpha: float) -> BoundsByPath:
+def _share_of_rows(sets: Sets, path: ScorePath, alpha: float) -> BoundsByPath:
     assert isinstance(path.score.interval, Binomial)
-    trials = np.array(path.score.interval.trials(evidence.table.counts))
-    hits, misses = trials / evidence.effect(path, alpha)
-    return {str(path): clopper_pearson(hits, misses, alpha)[:, 0]}
+    trials = np.array(path.score.interval.trials(counts_of([each.table for each in sets])))
+    hits, misses = trials / _effects(sets, path, alpha)
+    return {str(path): clopper_pearson(hits, misses, alpha)}
 
 
-def _of_classes(evidence: Values, path: ScorePath, alpha: float) -> BoundsByPath:
-    classes = evidence.classes
-    if not _is_worth_every_class(evidence, path):
-        codes = np.array([classes.positive])
-        bounds = _section_bounds(evidence, path, codes, alpha)
-        return {f"{path.section}.{name}": ends[:, 0] for name, ends in bounds.items()}
+def _of_classes(sets: Sets, path: ScorePath, alpha: float) -> BoundsByPath:
+    classes = sets[0].classes
+    if not _is_worth_every_class(sets[0], path):
+        bounds = _section_bounds(sets, path, np.array([classes.positive]), alpha)
+        return {f"{path.section}.{name}": ends[..., 0] for name, ends in bounds.items()}
 
     codes = np.arange(classes.listed)
-    bounds = _section_bounds(evidence, ScorePath(PER_CLASS.name, path.score), codes, alpha)
+    bounds = _section_bounds(sets, ScorePath(PER_CLASS.name, path.score), codes, alpha)
     found: BoundsByPath = {}
     for spec in SECTION_SPECS.values():
         if spec.about == "each_class":
             found |= {f"{spec.name}.{name}": ends for name, ends in bounds.items()}
         elif spec.is_from_class_table and classes.positive in codes:
             for name, ends in bounds.items():
-                found[f"{spec.name}.{name}"] = ends[:, classes.positive]
+                found[f"{spec.name}.{name}"] = ends[..., classes.positive]
     return found
 
 
@@ -109,41 +124,49 @@ def _is_worth_every_class(evidence: Values, path: ScorePath) -> bool:
     return positive is None or positive < evidence.classes.listed <= 2
 
 
-def _section_bounds(
-    evidence: Values, path: ScorePath, codes: Codes, alpha: float
-) -> dict[str, Floats]:
+def _is_shown(sets: Sets, alpha: float) -> bool:
+    """Whether the report shows intervals at this level. If so, it will want every score's."""
+    return alpha == sets[0].model.setting.options.alpha
+
+
+def _section_bounds(sets: Sets, path: ScorePath, codes: Codes, alpha: float) -> dict[str, Floats]:
     """Some classes' bounds by score name. A score that is shown shares the work with the rest."""
-    names = [score.name for score in evidence.model.sections[path.section] if score.interval]
-    if path.score.name not in names:
+    model = sets[0].model
+    names = [score.name for score in model.sections[path.section] if score.interval]
+    if path.score.name not in names or not _is_shown(sets, alpha):
         names = [path.score.name]
     paths = [ScorePath(path.section, CLASS_SCORE[name]) for name in names]
     effects = np.ones((len(paths), 1))
-    if evidence.is_clustered:
-        by_class = [class_effects(evidence, paths, code) for code in codes.tolist()]
+    if sets[0].is_clustered:
+        by_class = [class_effects(each, paths, code) for each in sets for code in codes.tolist()]
         effects = np.array([[effect.at(alpha) for effect in each] for each in by_class]).T
-    scores = [formula_of(each, evidence.model.setting) for each in paths]
-    return dict(zip(names, _class_bounds(evidence, scores, codes, alpha, effects), strict=True))
+    scores = [formula_of(each, model.setting) for each in paths]
+    bounds = _class_bounds(sets, scores, codes, alpha, effects)
+    return {name: ends.reshape(2, len(sets), -1) for name, ends in zip(names, bounds, strict=True)}
 
 
 def _class_bounds(
-    evidence: Values, scores: list[ClassScore], codes: Codes, alpha: float, effects: Floats
+    sets: Sets, scores: list[ClassScore], codes: Codes, alpha: float, effects: Floats
 ) -> list[Floats]:
-    """For each score, the bounds of some classes. `effects` has a row for each score."""
-    counts = evidence.table.counts[codes]
-    exact = {} if evidence.model.setting.sampled else _exact_bounds(scores, counts, alpha, effects)
-    bounds, cells = [], None
+    """For each score, the bounds of some classes in each set in turn. So are its `effects`."""
+    counts = counts_of([each.table for each in sets])[:, codes].apply(np.ravel)
+    exact = {} if sets[0].model.setting.sampled else _exact_bounds(scores, counts, alpha, effects)
+    bounds: list[Floats] = []
+    cells: list[Counts] = []
     for index, score in enumerate(scores):
         if index in exact:
             bounds.append(exact[index])
         elif isinstance(score.interval, Ratio):
             top, bottom = (CLASS_SCORE[name] for name in score.interval)
             top_ends, bottom_ends = _class_bounds(
-                evidence, [top, bottom], codes, alpha, effects[[index, index]]
+                sets, [top, bottom], codes, alpha, effects[[index, index]]
             )
             numerator = Bounded(top.compute(counts), *top_ends)
             bounds.append(numerator.over(Bounded(bottom.compute(counts), *bottom_ends)))
         else:
-            cells = cells or weighted_cells(evidence.decisions, codes)
+            if not cells:
+                by_set = [weighted_cells(each.decisions, codes) for each in sets]
+                cells = [Counts.of_each(own).apply(np.ravel) for own in zip(*by_set, strict=True)]
             bounds.append(padded_class_score(score, *cells).interval(alpha, effects[index]))
     return bounds
 
@@ -162,34 +185,47 @@ def _exact_bounds(
     return {index: shares[index].rescale(ends[:, row]) for row, index in enumerate(shares)}
 
 
-def _jackknife(evidence: Values, path: ScorePath, alpha: float) -> BoundsByPath:
-    matrix = evidence.decisions
-    assert isinstance(matrix, Matrix)
-    if len(matrix.actual) == 0:
-        return {str(path): UNDEFINED}
-    batch = _batch_with(evidence, path, matrix)
-    names = tuple(map(str, batch))
-    if names not in evidence.jackknives:
-        scaled = evidence.scaled
-        low, high = np.array([(each.score.low, each.score.high) for each in batch], float).T
-        padded = scaled.sample.pad(scaled.statistic(batch, evidence.table), low, high)
+def _jackknife(sets: Sets, path: ScorePath, alpha: float) -> BoundsByPath:
+    paths = _paths_with(sets, path)
+    wanted = paths if _is_shown(sets, alpha) else [path]
+    ends = np.full((2, len(sets), len(wanted)), nan)
+    for places in alike([each.table for each in sets]):
+        batch = [sets[place] for place in places]
+        if not batch[0].table.true_classes:
+            continue
+        padded = _padded(batch, paths)
+        if wanted is not paths:
+            padded = padded[list(map(str, paths)).index(str(path)) :: len(paths)]
+        effects = np.transpose([_effects(batch, each, alpha) for each in wanted]).ravel()
+        ends[:, places] = padded.interval(alpha, effects).reshape(2, len(batch), -1)
+    return {str(each): ends[..., index] for index, each in enumerate(wanted)}
+
+
+def _padded(batch: Sets, paths: list[ScorePath]) -> Padded:
+    """Each score of the first set, then of the next, and so on. It serves every level."""
+    known, key = batch[0].jackknives, (len(batch), *map(str, paths))
+    if key not in known:
+        tables = [each.table for each in batch]
+        scaled = Scaled.of_alike([each.matrix for each in batch], tables[0])
+        low, high = np.array([(path.score.low, path.score.high) for path in paths], float).T
+        padded = scaled.sample.pad(scaled.statistic(paths, tables), low, high)
         # The report's own values, which can differ from the jackknife's in the last digit.
-        values = np.array([evidence.value(each) for each in batch])
-        evidence.jackknives[names] = replace(padded, estimate=values)
-    effects = np.array([evidence.effect(each, alpha) for each in batch])
-    return dict(zip(names, evidence.jackknives[names].interval(alpha, effects).T, strict=True))
+        values = np.array([each.value(path) for each in batch for path in paths])
+        known[key] = replace(padded, estimate=values)
+    return known[key]
 
 
-def _batch_with(evidence: Values, path: ScorePath, matrix: Matrix) -> list[ScorePath]:
+def _paths_with(sets: Sets, path: ScorePath) -> list[ScorePath]:
     """The scores whose jackknife shares a pass with this one's."""
-    cells = len(matrix.actual)
+    first = sets[0]
+    cells, size = max(len(each.matrix.actual) for each in sets), first.classes.size
     # With sample weights, every cell has a row weight of its own to try on every class.
-    work = cells * matrix.size if evidence.model.setting.sampled else cells + matrix.size
+    work = cells * size if first.model.setting.sampled else cells + size
     if work > SMALL_SAMPLE:
         return [path]
     # A group's report shows only its macro average.
-    only_macro = evidence.group is not None and path.spec.average in (None, "macro")
+    only_macro = first.group is not None and path.spec.average in (None, "macro")
     paths = [ScorePath(OVERALL.name, score) for score in OVERALL_SCORES]
     for average in ["macro"] if only_macro else AVERAGES:
-        paths += [ScorePath(average, score) for score in evidence.table.averaging.scores]
-    return [each for each in paths if method_for(evidence, each) is _jackknife]
+        paths += [ScorePath(average, score) for score in first.table.averaging.scores]
+    return [each for each in paths if method_for(first, each) is _jackknife]

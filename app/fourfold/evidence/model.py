@@ -1,7 +1,7 @@
 """One model's rows, with its scores turned into predictions, and the scores that they support."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,12 +11,14 @@ from fourfold.dataset.dataset import Dataset, Prediction
 from fourfold.errors import InputError, show
 from fourfold.evidence.setting import Setting
 from fourfold.evidence.thresholds import choose_threshold
+from fourfold.metrics.class_scores import CLASS_SCORES
 from fourfold.metrics.counts import Mask
 from fourfold.metrics.lazy import lazy
 from fourfold.metrics.ranking_scores import (
     RANKING_SCORES,
     top,
 )
+from fourfold.metrics.record import record
 from fourfold.metrics.registry import SECTION_SPECS, SectionSpec
 from fourfold.metrics.score import BinScore, MultilabelScore, Score
 from fourfold.metrics.scored import Scored
@@ -27,7 +29,7 @@ from fourfold.schemas.rules import ThresholdRule
 MOST_CLASSES_IN_PAIRS = 50
 
 
-@dataclass(frozen=True)
+@record
 class Model:
     rows: Dataset
     """With this model's prediction alone. It lacks `y_pred` only for raw scores."""
@@ -85,6 +87,8 @@ class Model:
 
     def _scores_in(self, spec: SectionSpec) -> Sequence[Score]:
         if spec.source in ("class_counts", "row_counts"):
+            if spec.scores is CLASS_SCORES:
+                return self.setting.class_scores
             names = spec.score_names
             return [score for score in self.setting.class_scores if score.name in names]
         options, is_multilabel = self.setting.options, self.rows.is_multilabel
@@ -150,7 +154,7 @@ def scores_of(rows: Dataset, setting: Setting) -> Scored | None:
     if given.y_score is None:
         return None
     if rows.is_multilabel:
-        indicators = np.zeros(given.y_score.shape, bool)
+        indicators = np.zeros(given.y_score.shape, bool, order="F")
         indicators[rows.y_true.rows(), truth] = True
         return Scored(
             indicators, given.y_score, given.score_kind, None, rows.weights, RANKING_SCORES

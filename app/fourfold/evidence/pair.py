@@ -9,10 +9,11 @@ import numpy as np
 
 from fourfold.dataset.columns import Labels
 from fourfold.evidence.evidence import Estimate, Evidence
+from fourfold.evidence.influence import effect_on_cells, is_of_cells
 from fourfold.evidence.methods import range_of
 from fourfold.evidence.samples import Scaled, class_of
 from fourfold.metrics.counts import Codes, Floats
-from fourfold.metrics.intervals.clusters import DesignEffect
+from fourfold.metrics.intervals.clusters import ClusteredCells, DesignEffect
 from fourfold.metrics.intervals.delong import AucDifference
 from fourfold.metrics.intervals.distributions import mcnemar
 from fourfold.metrics.intervals.influence import Influence
@@ -84,7 +85,7 @@ class Pair:
 
     def _jackknife(self, path: ScorePath, code: int | None, gain: float, alpha: float) -> Floats:
         if (key := (str(path), code)) not in self._padded:
-            old, new = (self._scaled.statistic([path], each.table, code) for each in self.both)
+            old, new = (self._scaled.statistic([path], [each.table], code) for each in self.both)
             # MCCs can differ by up to 2, which matters once they are far apart.
             reach = 1 if abs(gain) <= 0.5 else path.score.high - path.score.low
             sample = self._scaled.sample.including(class_of(path, self.champion.table, code))
@@ -136,8 +137,17 @@ class Pair:
 
     def _clustering(self, path: ScorePath, code: int | None) -> DesignEffect:
         if (key := (str(path), code)) not in self._effects:
-            self._effects[key] = self.champion.design_effect(self._influence(path, code))
+            if is_of_cells(self.champion, path):
+                effect = effect_on_cells(self._clustered_cells, self.both, path, code)
+            else:
+                effect = self.champion.design_effect(self._influence(path, code))
+            self._effects[key] = effect
         return self._effects[key]
+
+    @lazy
+    def _clustered_cells(self) -> ClusteredCells:
+        old, sizes = self.champion, [self.champion.classes.size] * 3
+        return ClusteredCells.of(old.rows.weights, old.clusters, self._columns, sizes)
 
     def _paired_method(self, path: ScorePath) -> Callable[..., AucDifference] | None:
         """The score's own method for a difference, if it has one for these rows."""
@@ -174,9 +184,12 @@ class Pair:
 
     def _tally(self, first: list[Codes], sizes: list[int]) -> Cells:
         """`first` are columns to group by beforehand, and `sizes` their numbers of values."""
-        rows = self.champion.rows
-        columns = [rows.y_true.codes, self.champion.y_pred.codes, self.challenger.y_pred.codes]
-        return tally(first + columns, sizes + [self.champion.classes.size] * 3, rows.weights)
+        size, weights = self.champion.classes.size, self.champion.rows.weights
+        return tally(first + self._columns, sizes + [size] * 3, weights)
+
+    @property
+    def _columns(self) -> list[Codes]:
+        return [self.champion.rows.y_true.codes, *(each.y_pred.codes for each in self.both)]
 
     @lazy
     def _scaled(self) -> Scaled:

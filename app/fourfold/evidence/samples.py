@@ -1,6 +1,7 @@
 """Counts in the forms that the padded jackknife takes."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from fourfold.evidence.class_table import ClassTable
 from fourfold.evidence.setting import Setting, with_option
 from fourfold.metrics.counts import Codes, Counts, Floats, Mask
-from fourfold.metrics.intervals.jackknife import Sample, Statistic
+from fourfold.metrics.intervals.jackknife import FULL_SEARCH_CLASSES, LARGE_CELL, Sample, Statistic
 from fourfold.metrics.intervals.padding_weight import heaviest_by_class
 from fourfold.metrics.matrix import Matrix
 from fourfold.metrics.pooled import Pooled, together
@@ -17,6 +18,9 @@ from fourfold.metrics.score import ClassScore, OverallScore
 from fourfold.metrics.tags import Outcomes
 from fourfold.metrics.tally import Totals
 from fourfold.schemas.paths import ScorePath
+
+# A larger batch would leave the CPU's cache.
+MOST_SHARED_CELLS = 2**10
 
 
 @dataclass(frozen=True)
@@ -36,16 +40,53 @@ class Scaled:
         seen = np.flatnonzero(np.any([table.counts.seen for table in tables], axis=0))
         seen = seen[seen < len(setting.classes)]
         order = np.array(sorted(seen, key=setting.classes.labels.__getitem__))
-        return cls(Sample(cells[0], cells[1:], scaled, order, heaviest, setting.sampled), scale)
+        rows = totals.effective[None]
+        sample = Sample(cells[0], cells[1:], scaled, rows, order, heaviest, setting.sampled)
+        return cls(sample, scale)
+
+    @classmethod
+    def of_alike(cls, matrices: Sequence[Matrix], table: ClassTable) -> "Scaled":
+        """One sample for the matrices of a batch that `alike` made. `table` is that of any."""
+        first = matrices[0]
+        if len(matrices) == 1:
+            return cls.of((first.actual, first.predicted), first.cells, [table])
+        rows = np.zeros((len(matrices), first.size, first.size))
+        for own, matrix in zip(rows, matrices, strict=True):
+            own[matrix.actual, matrix.predicted] = matrix.weight
+        most = rows.max(axis=0)
+        actual, predicted = most.nonzero()
+        shared = cls.of((actual, predicted), Totals.of_rows(most[actual, predicted]), [table])
+        return replace(shared, sample=replace(shared.sample, rows=rows[:, actual, predicted]))
 
     def statistic(
-        self, paths: Sequence[ScorePath], table: ClassTable, code: int | None = None
+        self, paths: Sequence[ScorePath], tables: Sequence[ClassTable], code: int | None = None
     ) -> Statistic:
-        counts = table.counts.apply(lambda count: count / self.scale)
-        statistic = together(pooled(paths, table, code), counts)
+        """`tables` has one for each set of rows in the sample."""
+        counts = counts_of(tables).apply(lambda count: count / self.scale)
+        statistic = together(pooled(paths, tables[0], code), counts[0])
         worst = np.array([max(path.score.worst, 0) for path in paths], float)
-        excluded = np.array([_excluded_classes(path, counts) for path in paths])
-        return Statistic(counts, statistic, statistic(counts[None]), worst, excluded)
+        excluded = np.array([_excluded_classes(path, tables[0].counts) for path in paths])
+        return Statistic(counts, statistic, statistic(counts[:, None]), worst, excluded)
+
+
+def counts_of(tables: Sequence[ClassTable]) -> Counts:
+    """Shaped (tables, classes), for some groups of one slice."""
+    return tables[0].tables.counts[np.array([table.place for table in tables])]
+
+
+def alike(tables: Sequence[ClassTable]) -> Iterator[list[int]]:
+    """Batches of tables, by index, that have the same classes and so can share a jackknife."""
+    setting, counts = tables[0].setting, counts_of(tables)
+    can_share = not setting.sampled and setting.classes.size <= FULL_SEARCH_CLASSES
+    is_small = counts.support.sum(axis=1) <= LARGE_CELL
+    classes = np.hstack([counts.seen, counts.support > 0])
+    batches: defaultdict[object, list[int]] = defaultdict(list)
+    for index, own in enumerate(classes):
+        batches[own.tobytes() if can_share and is_small[index] else index].append(index)
+    most = max(MOST_SHARED_CELLS // setting.classes.size**2, 1)
+    for batch in batches.values():
+        for start in range(0, len(batch), most):
+            yield batch[start : start + most]
 
 
 def _excluded_classes(path: ScorePath, counts: Counts) -> Mask:
@@ -54,11 +95,10 @@ def _excluded_classes(path: ScorePath, counts: Counts) -> Mask:
     A class that is predicted once and never true would otherwise leave balanced accuracy
     anywhere from 0 to 1.
     """
-    never_true: Mask = np.append(counts.support == 0, False)
     # If only one class is true, the sample has surely missed another, so none is excluded.
     if path.score.is_over_true_classes and np.count_nonzero(counts.support) > 1:
-        return never_true
-    return np.zeros_like(never_true)
+        return np.append(counts.support == 0, False)
+    return np.zeros(len(counts.support) + 1, bool)
 
 
 def class_of(path: ScorePath, table: ClassTable, code: int | None = None) -> int | None:

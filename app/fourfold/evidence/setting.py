@@ -1,6 +1,6 @@
 """What all models and groups of a job share: its classes, and its options as the formulas need."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from math import isfinite
 from typing import Any
@@ -14,12 +14,13 @@ from fourfold.errors import InputError, show
 from fourfold.metrics.class_scores import CLASS_SCORES
 from fourfold.metrics.counts import Floats
 from fourfold.metrics.prices import CellPrices, OutcomePrices, Prices, RowPrices
+from fourfold.metrics.record import record
 from fourfold.metrics.score import ClassScore
 from fourfold.schemas.options import Options
 from fourfold.schemas.rules import OutcomeCosts
 
 
-@dataclass(frozen=True)
+@record
 class Setting:
     classes: Classes
     options: Options
@@ -37,7 +38,9 @@ class Setting:
         if options.curves:
             classes.require_positive("curves")
         named = set(options.named_scores())
-        shown = [s for s in CLASS_SCORES if s.default or s in named or options.supplies(s)]
+        shown = [
+            s for s in CLASS_SCORES if s.default or s in named or (s.needs and options.supplies(s))
+        ]
         arguments: dict[str | None, object] = {
             "ordinal": _positions(prepared) if options.ordinal else None,
             "costs": None if options.costs is None else _prices(prepared),

@@ -1,19 +1,20 @@
 """The value of any score on some counted rows, and the rows' influence on it."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from math import isnan, nan
 
 import numpy as np
 
 from fourfold.evidence.class_table import keyed
 from fourfold.evidence.counted import Counted
-from fourfold.evidence.influence import influence_on
+from fourfold.evidence.influence import effect_on_cells, influence_on, is_of_cells
 from fourfold.evidence.samples import formula_of
 from fourfold.metrics.averages import row_values
 from fourfold.metrics.counts import Floats
-from fourfold.metrics.intervals.clusters import NO_EFFECT, DesignEffect, Units, design_effect
+from fourfold.metrics.intervals.clusters import NO_EFFECT, DesignEffect, design_effect
 from fourfold.metrics.intervals.influence import Influence
 from fourfold.metrics.intervals.padded import Padded
+from fourfold.metrics.record import record
 from fourfold.metrics.registry import SECTION_SPECS, SectionSpec
 from fourfold.metrics.score import (
     BinScore,
@@ -27,11 +28,11 @@ from fourfold.metrics.scored import mean_of_defined
 from fourfold.schemas.paths import ScorePath
 
 
-@dataclass(frozen=True)
+@record
 class Values(Counted):
     """All that the interval methods work from."""
 
-    jackknives: dict[tuple[str, ...], Padded] = field(default_factory=dict)
+    jackknives: dict[tuple[object, ...], Padded] = field(default_factory=dict)
     """The jackknife of each batch of scores, which serves every confidence level."""
     _values: dict[str, dict[str, float]] = field(default_factory=dict)
     _influences: dict[str, Influence] = field(default_factory=dict)
@@ -55,8 +56,7 @@ class Values(Counted):
 
     def _compute(self, spec: SectionSpec) -> dict[str, float]:
         if spec.is_from_class_table:
-            positive = self.classes.require_positive(spec.name)
-            return {key: column[positive] for key, column in self.table.columns.items()}
+            return self.table.of_class(self.classes.require_positive(spec.name))
         if spec.average:
             return self.table.average(spec.average)
         scores = self.model.sections[spec.name]
@@ -76,8 +76,7 @@ class Values(Counted):
 
     def _of_decisions(self, score: Score) -> float | Floats:
         if isinstance(score, OverallScore):
-            counts = self.table.counts
-            return score.compute(counts.rescaled() if self.model.setting.sampled else counts)
+            return self.table.overall(score)
         if isinstance(score, CostScore) and self.model.rows.costs:
             return float(self.row_costs.sum())
         return self._run(score, self.decisions)
@@ -92,7 +91,7 @@ class Values(Counted):
             return self._run(score, self.bins)
         if isinstance(score, SweepScore):
             if self.scored.is_binary:
-                return self._run(score, self.scored.sweep)
+                return self._run(score, self.scored.corners)
             return mean_of_defined(self.scored.by_class.values[score])
         value = self._run(score, self.scored)
         if isinstance(score, StandardError) and self.is_clustered and not isnan(value):
@@ -106,8 +105,8 @@ class Values(Counted):
         return float(score.compute(data))
 
     def influence(self, path: ScorePath, code: int | None = None) -> Influence:
-        # Only those that take a sort are kept, since each holds a number per row.
-        if path.spec.source != "ranking":
+        # Only those of scores are kept, since each holds a number per row.
+        if path.spec.uses_threshold:
             return influence_on(self, path, code)
         if str(path) not in self._influences:
             self._influences[str(path)] = influence_on(self, path)
@@ -119,13 +118,18 @@ class Values(Counted):
 
     def clustering(self, path: ScorePath) -> DesignEffect:
         if str(path) not in self._effects:
-            has_weight = self.rows.weights.total(len(self.rows)) > 0
-            effect = self.design_effect(self.influence(path)) if has_weight else NO_EFFECT
-            self._effects[str(path)] = effect
+            self._effects[str(path)] = self._clustering(path)
         return self._effects[str(path)]
 
+    def _clustering(self, path: ScorePath) -> DesignEffect:
+        if self.is_empty:
+            return NO_EFFECT
+        if is_of_cells(self, path):
+            return effect_on_cells(self.clustered_cells, [self], path)
+        return self.design_effect(self.influence(path))
+
     def design_effect(self, influence: Influence) -> DesignEffect:
-        y_true = self.rows.y_true
-        truth = np.zeros(len(y_true), np.uint8) if self.rows.is_multilabel else y_true.codes
-        units = Units.of_rows(self.rows.weights, self.clusters, truth)
-        return design_effect(units, influence.slopes, influence.subpopulation, influence.scale())
+        if self.is_empty:
+            return NO_EFFECT
+        scale = influence.scale() / self.rows.weights.total(len(self.rows))
+        return design_effect(self.clustered_rows, influence.slopes, influence.subpopulation, scale)

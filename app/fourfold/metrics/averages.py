@@ -1,7 +1,6 @@
 """Averages over classes, and what stands in for an undefined score."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from fourfold.metrics.counts import Counts, Floats, Mask, divide
 from fourfold.metrics.lazy import lazy
 from fourfold.metrics.pooled import Pooled
+from fourfold.metrics.record import record
 from fourfold.metrics.score import ClassScore, Score
 
 ZeroDivision = Literal[0, 1, "skip"] | None
@@ -37,13 +37,13 @@ def row_values(score: Score, counts: Counts, zero_division: ZeroDivision) -> Flo
     return values if zero_division == "skip" else np.where(np.isnan(values), score.worst, values)
 
 
-@dataclass(frozen=True)
+@record
 class Averaging:
     """How some scores are averaged. They go together, because each NumPy call has a fixed cost."""
 
     scores: Sequence[ClassScore]
     seen: Mask
-    """The listed classes that have weight."""
+    """The listed classes that have weight. It may have a row for each of several sets of rows."""
     named: Mask
     """The listed classes that the caller named, with weight or without."""
     zero_division: ZeroDivision
@@ -66,17 +66,20 @@ class Averaging:
     def mean_terms(self, average: str, values: Floats, counts: Counts) -> tuple[Floats, Floats]:
         undefined = np.isnan(values)
         weight = self._members * counts.support if average == "weighted" else self._members
-        counted = ~undefined if self.zero_division == "skip" else np.ones(values.shape)
-        weight = weight * counted
+        if self.zero_division == "skip":
+            weight = weight * ~undefined
+        elif weight.shape != values.shape:
+            weight = weight * np.ones(values.shape)
         # An undefined score counts as its worst value, so that ignoring a class never pays.
         return np.where(undefined, self._worst, values) * weight, weight
 
     @lazy
     def _members(self) -> Floats:
         """For each score, 1 for the classes in its average. A stand-in brings in unseen ones."""
-        replaced = (stand_in(score, self.zero_division) is not None for score in self.scores)
+        replaced = [stand_in(score, self.zero_division) is not None for score in self.scores]
         return np.array([self.named if flag else self.seen for flag in replaced], np.float64)
 
     @lazy
     def _worst(self) -> Floats:
-        return np.array([[score.worst] for score in self.scores], np.float64)
+        worst = np.array([score.worst for score in self.scores], np.float64)
+        return worst.reshape(-1, *[1] * self.seen.ndim)

@@ -1,6 +1,6 @@
 """Whether probabilities mean what they say."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -76,11 +76,7 @@ def row_losses(
     if kind == "percent":
         scores, kind = scores / np.float64(100), "probability"
     if scores.ndim == 1:
-        other = np.zeros(len(scores)) if kind == "logit" else 1 - scores.astype(np.float64)
-        columns = np.column_stack([other, scores])
-        both = row_losses(columns, (truth == positive).astype(np.intp), kind, None, counted)
-        # With two classes the Brier score counts only one of them.
-        return replace(both, brier=both.brier / 2)
+        return _binary_losses(scores.astype(np.float64), truth == positive, kind, counted)
     own = np.arange(len(truth)), truth
     if kind == "logit":
         shifted = np.subtract(scores, scores.max(axis=1, keepdims=True), dtype=np.float64)
@@ -101,10 +97,24 @@ def row_losses(
     return RowLosses(loss, np.einsum("ij,ij->i", probabilities, probabilities), top, lowest)
 
 
-def multiclass_forecast(scores: Floats, truth: Codes, kind: str, weights: Weights) -> Forecast:
+def _binary_losses(scores: Floats, positive: Mask, kind: str, counted: Mask | bool) -> RowLosses:
+    if kind == "logit":
+        loss = np.logaddexp(0, np.where(positive, -scores, scores))
+        own = np.exp(-loss)
+    else:
+        # The probability that each row gives to its true class.
+        own = np.abs(scores - ~positive)
+        loss = negative_log(own)
+    other = 1 - own
+    top = np.maximum(own, other)
+    lowest = max(1 - float(top.max(where=counted, initial=0)), EPSILON)
+    # With two classes the Brier score counts only one of them.
+    return RowLosses(loss, other**2, top, lowest)
+
+
+def multiclass_forecast(rows: RowLosses, is_right: Mask, weights: Weights) -> Forecast:
     """What is binned is the probability of each row's top label."""
-    rows = row_losses(scores, truth, kind, None)
-    swept = sweep_scores(rows.top, scores.argmax(axis=1) == truth, weights)
+    swept = sweep_scores(rows.top, is_right, weights)
     return Forecast(swept, weights.mean(rows.log_loss), weights.mean(rows.brier))
 
 

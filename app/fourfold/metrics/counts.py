@@ -1,6 +1,6 @@
 """The four counts that every score is a formula of."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -57,6 +57,12 @@ class Counts:
         """Whether the class has any weight among the true or the predicted labels."""
         return self.support + self.fp > 0
 
+    @classmethod
+    def of_each(cls, parts: Sequence["Counts"]) -> "Counts":
+        """With a new first axis, along which the parts lie."""
+        table = np.array([(each.tp, each.fp, each.fn, each.tn) for each in parts])
+        return cls(*np.ascontiguousarray(table.swapaxes(0, 1)))
+
     def stacked(self) -> Floats:
         return np.array([self.tp, self.fp, self.fn, self.tn])
 
@@ -64,9 +70,9 @@ class Counts:
         return Counts(change(self.tp), change(self.fp), change(self.fn), change(self.tn))
 
     def __getitem__(self, index: Any) -> "Counts":
-        return self.apply(lambda count: count[index])
+        return Counts(self.tp[index], self.fp[index], self.fn[index], self.tn[index])
 
     def rescaled(self) -> "Counts":
         """Scaled exactly, by a power of two, so that products of extreme weights stay finite."""
-        exponent = -np.frexp(self.total.max(initial=0))[1]
+        exponent = -np.frexp(self.total.max(-1, initial=0, keepdims=True))[1]
         return self.apply(lambda count: np.ldexp(count, exponent))

@@ -1,13 +1,12 @@
 """The confusion matrix, kept as its occupied cells so that many classes cost nothing."""
 
-from dataclasses import dataclass
-
 from fourfold.metrics.counts import Codes, Counts, Floats
 from fourfold.metrics.lazy import lazy
+from fourfold.metrics.record import record
 from fourfold.metrics.tally import Totals, Weights, group_slices, sum_by, tally
 
 
-@dataclass(frozen=True)
+@record
 class Matrix:
     size: int
     actual: Codes
@@ -32,6 +31,8 @@ class Matrix:
         fn = sum_by(self.actual, self.size, wrong)
         total = weight.sum()
         tn = total - tp - fp - fn
+        if self.cells.are_whole:
+            return Counts(tp, fp, fn, tn)
         # Subtracting would lose a small tn to rounding. At most four classes are that large.
         for large in (tn < total / 2).nonzero()[0].tolist():
             tn[large] = weight[(self.actual != large) & (self.predicted != large)].sum()

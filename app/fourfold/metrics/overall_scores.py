@@ -47,13 +47,18 @@ def quadratic_kappa(matrix: Matrix, position: Floats) -> Floats:
     return 1 - divide(divide(matrix.weight, total) @ distance**2, by_chance)
 
 
+def majority_accuracy(matrix: Matrix) -> Floats:
+    support = matrix.counts.support.tolist()
+    return divide(max(support), sum(support))
+
+
 OVERALL_SCORES = (
     OverallScore(
         name="accuracy",
         formula="correct rows / n",
         meaning="What share of all rows is predicted rightly? It flatters when a class dominates.",
         compute=Pooled(lambda c: (c.tp, c.support), divide),
-        interval=Binomial(lambda c: (c.tp.sum(keepdims=True), c.fn.sum(keepdims=True))),
+        interval=Binomial(lambda c: (c.tp.sum(-1), c.fn.sum(-1))),
     ),
     OverallScore(
         name="balanced_accuracy",
@@ -92,7 +97,7 @@ MAJORITY_ACCURACY = Score(
     formula="rows of the commonest class / n",
     meaning="What accuracy does always predicting the commonest class get?",
     better="neither",
-    compute=lambda matrix: divide(matrix.counts.support.max(), matrix.counts.support.sum()),
+    compute=majority_accuracy,
 )
 
 ORDINAL_KAPPAS = tuple(

@@ -13,22 +13,30 @@ class Pooled:
     """One or more statistics of all classes, written as terms that add up over classes.
 
     Counts shaped (…, 1, classes) give terms shaped (…, statistics or 1, classes), whose sums over
-    the classes combine into the statistics. For a single statistic, plain (classes,) will do.
+    the classes combine into the statistics. For a single statistic, (…, classes) will do.
     """
 
     terms: Callable[[Counts], tuple[Floats, ...]]
     combine: Callable[..., Floats]
 
     def __call__(self, counts: Counts) -> Floats:
-        if counts.tp.ndim == 1:
-            return self.combine(*np.add.reduce(self.terms(counts), -1))
-        sums = [term.sum(-1, keepdims=True) for term in self.terms(counts)]
+        sums = [np.add.reduce(term, -1, keepdims=True) for term in self.terms(counts)]
         return self.combine(*sums)[..., 0]
+
+    def of_each_set(self, counts: Counts) -> Floats:
+        """A single statistic, from counts shaped (sets of rows, classes)."""
+        return np.asarray(self.combine(*sums_over_classes(self.terms(counts))))
 
     def of_two_classes(self, c: Counts) -> Floats:
         """From the counts of one class in any shape, since the other's are their mirror image."""
         mirrored = self.terms(Counts(tp=c.tn, fp=c.fn, fn=c.fp, tn=c.tp))
         return self.combine(*map(np.add, self.terms(c), mirrored))
+
+
+def sums_over_classes(terms: Floats | Sequence[Floats]) -> Floats:
+    """A single set of rows gets plain numbers, whose arithmetic is quicker than tiny arrays'."""
+    sums: Floats = np.add.reduce(terms, -1)
+    return sums[:, 0] if sums.shape[1] == 1 else sums
 
 
 def together(parts: Sequence[Pooled], sample: Counts) -> Pooled:

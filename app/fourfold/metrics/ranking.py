@@ -3,7 +3,7 @@
 import numpy as np
 
 from fourfold.metrics.counts import Codes, Floats, divide
-from fourfold.metrics.sweep import Sweep, pieces
+from fourfold.metrics.sweep import Sweep, dot
 from fourfold.metrics.tally import Weights, sum_by
 
 
@@ -12,27 +12,20 @@ def share_above(running: Floats) -> Floats:
     return divide(running[:-1] + running[1:], 2 * running[-1])
 
 
-def roc_auc(sweep: Sweep) -> Floats:
-    before, after = sweep.tp[:-1], sweep.tp[1:]
-    beaten = sum(
-        sweep.negative[part] @ divide(before[part] + after[part], 2 * after[-1])
-        for part in pieces(len(after))
-    )
-    return np.minimum(divide(beaten, sweep.fp[-1]), 1)
+def roc_auc(sweep: Sweep) -> float:
+    above = dot(sweep.negative, share_above(sweep.tp))
+    return min(float(divide(above, sweep.fp[-1])), 1)
 
 
-def average_precision(sweep: Sweep) -> Floats:
+def average_precision(sweep: Sweep) -> float:
     tp, fp = sweep.tp[1:], sweep.fp[1:]
-    summed = sum(
-        sweep.positive[part] @ divide(tp[part], tp[part] + fp[part]) for part in pieces(len(tp))
-    )
-    return np.minimum(divide(summed, tp[-1]), 1)
+    return min(float(divide(dot(sweep.positive, divide(tp, tp + fp)), tp[-1])), 1)
 
 
-def kolmogorov_smirnov(sweep: Sweep) -> Floats:
-    tp, fp = sweep.tp, sweep.fp
-    gaps = (divide(tp[part], tp[-1]) - divide(fp[part], fp[-1]) for part in pieces(len(tp)))
-    return np.asarray(np.max([np.abs(gap).max() for gap in gaps]))
+def kolmogorov_smirnov(sweep: Sweep) -> float:
+    gaps = divide(sweep.tp, sweep.tp[-1])
+    gaps -= divide(sweep.fp, sweep.fp[-1])
+    return float(np.abs(gaps, out=gaps).max())
 
 
 def against_each_class(

@@ -11,8 +11,8 @@ from fourfold.metrics.class_scores import NEVER_TRUE, ONE_SIDED
 from fourfold.metrics.counts import divide
 from fourfold.metrics.intervals import slopes
 from fourfold.metrics.intervals.binary_ranking import (
-    average_precision_interval,
-    delong_interval,
+    average_precision_intervals,
+    delong_intervals,
     paired_delong,
 )
 from fourfold.metrics.intervals.delong import variance
@@ -34,7 +34,7 @@ ROC_AUC = SweepScore(
     undefined=ONE_SIDED,
     compute=ranking.roc_auc,
     interval=ByInfluence(
-        slopes.of_roc_auc, if_binary=delong_interval, paired_if_binary=paired_delong
+        slopes.of_roc_auc, if_binary=delong_intervals, paired_if_binary=paired_delong
     ),
 )
 RANKING_SCORES = (
@@ -46,7 +46,7 @@ RANKING_SCORES = (
         meaning="How clean is the top of the ranking? Chance is the prevalence.",
         undefined=NEVER_TRUE,
         compute=ranking.average_precision,
-        interval=ByInfluence(slopes.of_average_precision, if_binary=average_precision_interval),
+        interval=ByInfluence(slopes.of_average_precision, if_binary=average_precision_intervals),
     ),
     SweepScore(
         name="ks",

@@ -38,7 +38,8 @@ class ByInfluence:
 
     of: Callable[..., Influence]
     if_binary: Callable[..., Floats] | None = None
-    """A better method for one column of scores: from (`Scored`, value, alpha, design effect)."""
+    """A better method for one column of scores, on several sets of rows at once: from their
+    `Scored`, their values, alpha and their design effects."""
     paired_if_binary: Callable[..., AucDifference] | None = None
     """The same for a difference, with its test: from the two models' `Scored`, champion first."""
 
@@ -139,7 +140,8 @@ class MultilabelScore(Score):
 
 
 class SweepScore(Score):
-    """A formula of one class's `Sweep`. With a column for each class, it is their mean."""
+    """A formula of the corners of one class's `Sweep`. With a column for each class, it is their
+    mean."""
 
 
 class BinScore(Score):

@@ -1,30 +1,37 @@
 """Rows with scores, and the sweeps that their ranking and calibration share."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from math import isnan, nan
 
 import numpy as np
 
-from fourfold.metrics.calibration import Forecast, binary_forecast, multiclass_forecast
+from fourfold.metrics.calibration import (
+    Forecast,
+    RowLosses,
+    binary_forecast,
+    multiclass_forecast,
+    row_losses,
+)
 from fourfold.metrics.counts import Codes, Floats, Mask
 from fourfold.metrics.intervals.delong import Placements, row_placements, swept_placements
 from fourfold.metrics.intervals.padding_weight import is_stratified_by_truth
 from fourfold.metrics.lazy import lazy
 from fourfold.metrics.ranking import against_each_class, roc_auc
+from fourfold.metrics.record import record
 from fourfold.metrics.score import Score
-from fourfold.metrics.sweep import Sweep, ranked_sweep, sweep_scores
+from fourfold.metrics.sweep import Sweep, ranked_corners, ranked_sweep, sweep_scores
 from fourfold.metrics.tally import Weights
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ByClass:
     values: dict[Score, list[float]]
     """Each class against the rest."""
     pair_aucs: list[float]
 
 
-@dataclass(frozen=True)
+@record
 class Scored:
     """One score per row for the positive class, or a score for every class."""
 
@@ -43,8 +50,14 @@ class Scored:
         """Whether there is one column of scores, that of the positive class."""
         return self.scores.ndim == 1
 
+    def take(self, rows: Codes, weights: Weights) -> "Scored":
+        truth, scores = self.truth.take(rows, axis=0), self.scores.take(rows, axis=0)
+        return replace(self, truth=truth, scores=scores, weights=weights)
+
     def belongs_to(self, code: int | None) -> Mask:
-        return np.asarray(self.truth == code if self.truth.ndim == 1 else self.truth[:, code])
+        if self.truth.ndim == 1:
+            return np.asarray(self.truth == code)
+        return np.ascontiguousarray(self.truth[:, code])
 
     def columns(self) -> list[tuple[int | None, Floats]]:
         """Each class that has scores, and those scores."""
@@ -54,21 +67,36 @@ class Scored:
 
     @lazy
     def sweep(self) -> Sweep:
+        if self.is_binary and self.weights.values is not None:
+            return self._ranked_sweep[0]
         column = self.scores if self.is_binary else self.scores[:, self.positive]
         return sweep_scores(column, self.belongs_to(self.positive), self.weights)
+
+    @lazy
+    def corners(self) -> Sweep:
+        return self.sweep.corners()
+
+    @lazy
+    def ranked(self) -> tuple[Sweep, Codes]:
+        """For one column of scores: the corners, and each row's place among them."""
+        return ranked_corners(*self._ranked_sweep)
+
+    @lazy
+    def _ranked_sweep(self) -> tuple[Sweep, Codes]:
+        return ranked_sweep(self.scores, self.belongs_to(self.positive), self.weights)
 
     @lazy
     def by_class(self) -> ByClass:
         size = self.scores.shape[1]
         found = ByClass({score: [] for score in self.class_scores}, [])
         for code in range(size):
-            rows = self.scores[:, code], self.belongs_to(code), self.weights
+            rows = self.scores[:, code].copy(), self.belongs_to(code), self.weights
             if self.in_pairs:
                 sweep, rank = ranked_sweep(*rows)
                 aucs = against_each_class(sweep, rank, np.asarray(self.truth), size, self.weights)
                 found.pair_aucs.extend(np.delete(aucs, code))
             else:
-                sweep = sweep_scores(*rows)
+                sweep = sweep_scores(*rows).corners()
             for score, values in found.values.items():
                 values.append(float(score.compute(sweep)))
         return found
@@ -81,20 +109,25 @@ class Scored:
         if not self.weights.sampled or not self.is_binary:
             return True
         # If the scores separate the classes fully, the weights may depend on either.
-        return bool(0 < roc_auc(self.sweep) < 1)
+        return bool(0 < roc_auc(self.corners) < 1)
 
     @lazy
     def placements(self) -> Placements:
         if self.weights.sampled:
-            return row_placements(
-                self.scores, self.belongs_to(self.positive), self.weights, self.is_stratified
-            )
-        return swept_placements(self.sweep)
+            positive = self.belongs_to(self.positive)
+            return row_placements(*self.ranked, positive, self.weights, self.is_stratified)
+        return swept_placements(self.corners)
+
+    @lazy
+    def losses(self) -> RowLosses:
+        counted = self.weights.counted()
+        return row_losses(self.scores, np.asarray(self.truth), self.kind, self.positive, counted)
 
     @lazy
     def forecast(self) -> Forecast:
         if not self.is_binary:
-            return multiclass_forecast(self.scores, np.asarray(self.truth), self.kind, self.weights)
+            is_right = self.scores.argmax(axis=1) == self.truth
+            return multiclass_forecast(self.losses, is_right, self.weights)
         sweep = self.sweep
         if self.kind == "percent":
             sweep = Sweep(sweep.scores / np.float64(100), sweep.positive, sweep.negative)

@@ -8,7 +8,7 @@ from fourfold.metrics.counts import FN, FP, TP, Codes, Counts, Floats, Mask, div
 from fourfold.metrics.intervals.influence import Influence
 from fourfold.metrics.lazy import lazy
 from fourfold.metrics.score import ByInfluence, MultilabelScore
-from fourfold.metrics.tally import Weights, sum_by
+from fourfold.metrics.tally import Weights, split_keys, sum_by
 
 MULTILABEL_SCORES = (
     MultilabelScore(
@@ -91,8 +91,9 @@ def compare_tags(
     pairs = [row.astype(np.int64) * size + code for row, code in (true, predicted)]
     # The lowest bit says "predicted", so sorting puts each true pair just before its match.
     marked = np.sort(np.concatenate([2 * pairs[0], 2 * pairs[1] + 1]))
-    first = np.flatnonzero(np.diff(marked >> 1, prepend=-1))
-    last = np.flatnonzero(np.diff(marked >> 1, append=-1))
-    kind = np.where(marked[first] & 1, FP, np.where(marked[last] & 1, TP, FN)).astype(np.int8)
-    row, code = np.divmod(marked[first] >> 1, max(size, 1))
+    pair, is_predicted = marked >> 1, (marked & 1).astype(bool)
+    first = np.flatnonzero(np.diff(pair, prepend=-1) != 0)
+    last = np.flatnonzero(np.diff(pair, append=-1) != 0)
+    kind = np.where(is_predicted[first], FP, np.where(is_predicted[last], TP, FN)).astype(np.int8)
+    row, code = split_keys(pair[first], max(size, 1))
     return Outcomes(row, code, kind, rows, size, weights)

@@ -1,7 +1,6 @@
 """The counting pass: rows in, one total per occupied cell out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from math import prod
 from typing import Any
@@ -10,13 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fourfold.metrics.counts import Codes, Floats, Mask, divide
+from fourfold.metrics.record import record
 
 SMALL_TABLE = 2**14
 # Up to here, a pass over the bytes for each cell is quicker than bincount.
 FEW_CELLS = 16
+# Rows whose codes stay in the CPU's cache when NumPy widens them.
+PIECE = 2**16
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Weights:
     """What each row stands for: itself, several identical rows, or a sample weight."""
 
@@ -87,7 +89,7 @@ class Weights:
         return float(divide((weight * values).sum(), weight.sum()))
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Totals:
     """What each occupied cell holds. Without sample weights, the first three are the same."""
 
@@ -99,8 +101,20 @@ class Totals:
     lightest: Floats
     """Of the rows that have any weight."""
 
+    @classmethod
+    def of_rows(cls, rows: Floats) -> "Totals":
+        ones = np.sign(rows)
+        return cls(rows, rows, rows, ones, ones)
+
+    @property
+    def are_whole(self) -> bool:
+        """Whether the weights are numbers of rows."""
+        return self.weight is self.rows
+
     def __getitem__(self, cells: slice) -> "Totals":
-        return Totals(*(getattr(self, name)[cells] for name in self.__slots__))
+        if self.are_whole:
+            return Totals.of_rows(self.rows[cells])
+        return Totals(*(values[cells] for values in vars(self).values()))
 
     def divided(self, scale: float) -> "Totals":
         extremes = self.heaviest / scale, self.lightest / scale
@@ -129,8 +143,7 @@ def tally(
     weight = sum_by(keys, len(cells), weights.values)
     [occupied] = weight.nonzero()
     weight = weight[occupied]
-    ones = np.ones(len(weight))
-    totals = Totals(weight, weight, weight, ones, ones)
+    totals = Totals.of_rows(weight)
     if weights.sampled and weights.values is not None:
         heaviest, lightest = np.zeros(len(cells)), np.full(len(cells), np.inf)
         np.maximum.at(heaviest, keys, weights.values)
@@ -144,9 +157,39 @@ def tally(
     return np.unravel_index(cells[occupied], sizes), totals
 
 
+def numbered(numbers: NDArray[Any]) -> tuple[NDArray[Any], Codes]:
+    """The distinct whole numbers in order, and each row's place among them."""
+    low, high = numbers.min(), numbers.max()
+    # Also false if one is NaN. Numbers that lie this close are counted, which beats sorting them.
+    if not float(high) - float(low) < len(numbers) or not -(2**52) < float(low) < 2**52:
+        return np.unique(numbers, return_inverse=True)
+    offsets = numbers.astype(np.intp) - int(low)
+    is_held = np.zeros(int(high) - int(low) + 1, bool)
+    is_held[offsets] = True
+    distinct = (np.flatnonzero(is_held) + int(low)).astype(numbers.dtype)
+    return distinct, offsets if is_held.all() else (np.cumsum(is_held) - 1).take(offsets)
+
+
+def split_keys(keys: Codes, width: int) -> tuple[Codes, Codes]:
+    """As np.divmod, which is several times slower."""
+    rows = keys // width
+    return rows, keys - rows * width
+
+
+def looked_up(table: NDArray[Any], codes: Codes) -> NDArray[Any]:
+    """`table[codes]`. NumPy first widens the codes to 64 bits, so a long column goes in pieces."""
+    if len(codes) <= PIECE:
+        return table.take(codes)
+    found = np.empty(len(codes), table.dtype)
+    for start in range(0, len(codes), PIECE):
+        part = slice(start, start + PIECE)
+        table.take(codes[part], out=found[part], mode="clip")
+    return found
+
+
 def group_slices(group: Codes, groups: int) -> list[slice]:
     """Where each group's cells lie in a tally whose first column is `group`."""
-    starts = np.searchsorted(group, np.arange(groups + 1))
+    starts = np.searchsorted(group, np.arange(groups + 1)).tolist()
     return [slice(start, stop) for start, stop in pairwise(starts)]
 
 
@@ -154,8 +197,7 @@ def sum_by(codes: Codes, size: int, values: Floats | None = None) -> Floats:
     """The sum of the values for each code, or how often it occurs."""
     if values is None and size <= FEW_CELLS and len(codes) > SMALL_TABLE and codes.itemsize == 1:
         return np.array([np.count_nonzero(codes == code) for code in range(size)], np.float64)
-    if values is None and size <= SMALL_TABLE < len(codes):
-        # bincount first widens the codes to 64 bits. In pieces, that copy stays in the cache.
-        pieces = np.array_split(codes, len(codes) // (4 * SMALL_TABLE) + 1)
+    if values is None and 0 < size <= PIECE < len(codes):
+        pieces = np.array_split(codes, len(codes) // max(PIECE, 4 * size) + 1)
         return np.asarray(sum(np.bincount(piece, None, size) for piece in pieces), np.float64)
     return np.bincount(codes, values, size).astype(np.float64, copy=False)

@@ -28,7 +28,9 @@ NARROW_SPAN = 2**16
 
 def is_a(value: object, library: str, *classes: str) -> bool:
     module = sys.modules.get(library)
-    return module is not None and isinstance(value, tuple(getattr(module, c) for c in classes))
+    if module is None or type(value) in (np.ndarray, list):
+        return False
+    return isinstance(value, tuple(getattr(module, name) for name in classes))
 
 
 def is_frame(value: object) -> bool:
@@ -71,10 +73,12 @@ def check_indexes(columns: Iterable[Given]) -> None:
 def decode_array(value: Any, kind: Kind) -> Column:
     if kind == "clusters":
         return decode_clusters(value)
-    if is_frame(value):
-        return _from_frame(value, kind)
     if isinstance(value, list):
         return decode_list(value, kind)
+    if type(value) is np.ndarray:
+        return _from_numpy(_as_numpy(value), kind)
+    if is_frame(value):
+        return _from_frame(value, kind)
     if is_a(value, "pandas", "Series", "Index"):
         value = value.to_numpy() if isinstance(value.dtype, np.dtype) else value.array
     if is_a(value, "pandas.arrays", "DatetimeArray", "IntervalArray", "PeriodArray"):
@@ -194,6 +198,10 @@ def _from_numpy(array: NDArray[Any], kind: Kind) -> Column:
     column = _encode_numbers(array.ravel(), kind == "groups")
     if kind == "tags":
         column = replace(column, lengths=np.full(len(array), array.shape[1]), header=())
+    if array.dtype.kind != "f":
+        # Any integer or boolean is a label.
+        check_distinct(len(column.values), kind == "groups")
+        return column
     return checked_labels(column, kind == "groups")
 
 

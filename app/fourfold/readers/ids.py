@@ -7,6 +7,7 @@ import numpy as np
 from fourfold.dataset.columns import Numbers, RowIds
 from fourfold.errors import InputError, shorten, show
 from fourfold.labels import Label, read_label
+from fourfold.metrics.tally import numbered
 from fourfold.readers.label_lists import is_missing, plain_value
 from fourfold.readers.rows import require_rows
 
@@ -17,7 +18,7 @@ def decode_clusters(value: Any) -> Numbers:
     """A number for each distinct id."""
     ids = _listed(value)
     if isinstance(ids, np.ndarray):
-        return Numbers(np.unique(ids, return_inverse=True)[1].astype(np.float64))
+        return Numbers(numbered(ids)[1].astype(np.float64))
     try:
         number_of: dict[object, float] = dict.fromkeys(ids, 0)
     except TypeError:

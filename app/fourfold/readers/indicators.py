@@ -14,6 +14,7 @@ from fourfold.dataset.names import OWN_ORDER, classes_of_columns, name_key
 from fourfold.errors import InputError, Path, show, show_some, within
 from fourfold.labels import MARKERS, Label, fold, retype_for
 from fourfold.metrics.counts import Mask
+from fourfold.metrics.tally import looked_up
 from fourfold.readers.label_lists import encode_labels
 from fourfold.schemas.options import Options
 
@@ -252,6 +253,7 @@ def _table(column: Labels, width: int, expected: str) -> Mask:
         raise InputError("ragged_rows", f"has {column.lengths[row]} columns but {expected}", row)
     whole = column[~missing] if missing.any() else column
     table = np.zeros((len(column), width + 1), bool)
-    table[~missing, :-1] = np.array(whole.values, bool)[whole.codes].reshape(len(whole), width)
+    flags = looked_up(np.array(whole.values, bool), whole.codes)
+    table[~missing, :-1] = flags.reshape(len(whole), width)
     table[:, -1] = missing
     return table

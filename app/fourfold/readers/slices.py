@@ -52,7 +52,7 @@ def _grouped(column: Column, rule: Bucketing | None, counts: Floats | None) -> L
     days, codes = first_days(column, rule)
     check_distinct(len(days), groups=True)
     values = [None if np.isnan(day) else day_of(day) for day in days.tolist()]
-    return Labels(codes.astype(np.min_scalar_type(len(days))), values)
+    return Labels(codes, values)
 
 
 def _crossed(parts: list[Labels]) -> Labels:

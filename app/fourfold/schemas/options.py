@@ -104,7 +104,9 @@ class Options(Schema):
     where: Where | None = None
     """For a table: `{"split": "test"}`, or a list of values, keeps only those rows. The others are
     left out before anything is typed, checked or joined."""
-    accept: list[DoubtCode] = Field([], max_length=20)
+    accept: list[DoubtCode] = Field(
+        default_factory=list, max_length=20, json_schema_extra={"default": []}
+    )
     """The codes of doubts that you have checked. The input is then taken as it stands."""
 
     reference: References | None = None

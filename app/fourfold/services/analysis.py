@@ -9,6 +9,7 @@ from fourfold.evidence.features import NamedFeature, feature_of, most_values
 from fourfold.evidence.model import Model
 from fourfold.evidence.setting import Setting
 from fourfold.metrics.lazy import lazy
+from fourfold.metrics.record import record
 from fourfold.render.blocks import Passage, Topic
 from fourfold.render.flat import Row
 from fourfold.render.plot import Chart
@@ -21,7 +22,7 @@ Fields = dict[str, object]
 """Of a report or a comparison. One that is None or left out does not apply."""
 
 
-@dataclass(frozen=True)
+@record
 class Study:
     """One model of a job."""
 

@@ -89,7 +89,8 @@ def intervals(evidence: Evidence, names: Iterable[str]) -> Intervals | None:
     for name in names:
         bounds: dict[str, list[list[float] | None]] = {}
         for score in evidence.model.sections.get(name, ()):
-            if (ends := evidence.bounds(ScorePath(name, score), alpha)) is not None:
+            ends = evidence.bounds(ScorePath(name, score), alpha) if score.interval else None
+            if ends is not None:
                 bounds |= dict.fromkeys(score.keys, _pairs(ends))
         if bounds and name == "per_class":
             found[name] = by_class(ScoreIntervals, classes.labels, bounds)
@@ -103,5 +104,5 @@ def intervals(evidence: Evidence, names: Iterable[str]) -> Intervals | None:
 
 def _pairs(ends: Floats) -> list[list[float] | None]:
     """[low, high] for each estimate, or None where either end is undefined."""
-    pairs = ends.reshape(2, -1).T.tolist()
+    pairs = [ends.tolist()] if ends.ndim == 1 else ends.T.tolist()
     return [None if low != low or high != high else [low, high] for low, high in pairs]

@@ -64,8 +64,7 @@ class Sliced:
         return self.groups[group].estimate(path)
 
     def _gap(self, name: str, path: ScorePath) -> Gap:
-        estimates = [self.estimate(index, path) for index in range(len(self.groups))]
-        values = [estimate.value for estimate in estimates]
+        values = [nan if g.averages_one_class(path) else g.value(path) for g in self.groups]
         known = [index for index, value in enumerate(values) if not isnan(value)]
         if len(known) < 2:
             return Gap(score=name, difference=None, ratio=None)
@@ -73,9 +72,8 @@ class Sliced:
         interval, surest = None, None
         alpha = self.groups[0].model.setting.options.alpha
         # Any two groups could have come out furthest apart, hence Bonferroni over the pairs.
-        if alpha and (
-            bounded := _bounded([estimates[i] for i in known], alpha / comb(len(known), 2))
-        ):
+        estimates = [self.estimate(index, path) for index in known] if alpha else []
+        if alpha and (bounded := _bounded(estimates, alpha / comb(len(known), 2))):
             spread = spread_of(bounded)
             lower, higher = known[spread.lower], known[spread.higher]
             interval = spread.widest

@@ -1,7 +1,7 @@
 """What a doubt looks at, and what it says."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 from fourfold.dataset.classes import Classes
@@ -11,6 +11,7 @@ from fourfold.errors import Path
 from fourfold.labels import Label
 from fourfold.metrics.counts import Mask
 from fourfold.metrics.lazy import lazy
+from fourfold.metrics.record import record
 from fourfold.schemas.options import Options
 
 # In fewer rows, much happens by chance.
@@ -26,7 +27,7 @@ class Suspicion(NamedTuple):
     remedy: str
 
 
-@dataclass(frozen=True)
+@record
 class Case:
     dataset: Dataset
     options: Options

@@ -26,6 +26,8 @@ USE_MULTILABEL = (
 
 def several_labels(case: Case) -> Iterator[Suspicion]:
     texts, is_multilabel = case.texts, case.dataset.is_multilabel
+    if not texts:
+        return
     if is_multilabel:
         texts = _unsplit_texts(case)
     elif cell := _list_among([text for text in texts if text not in case.vouched]):

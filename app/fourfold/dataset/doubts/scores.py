@@ -53,15 +53,15 @@ def scores_disagree(case: Case) -> Iterator[Suspicion]:
     assert classes is not None
     if case.dataset.is_multilabel:
         return
-    some = np.arange(0, len(case.dataset), len(case.dataset) // MOST_ROWS + 1)
     for model in case.dataset.predictions:
         scores = model.y_score
         if scores is not None and scores.ndim == 1 and model.score_header:
             yield from _by_name(model, scores, case, classes)
         if scores is not None and scores.ndim == 1 and model.score_kind == "percent":
             yield from _not_percent(model, scores, case, classes)
-        if model.y_pred is None:
+        if model.y_pred is None or (scores is None and model.y_confidence is None):
             continue
+        some = np.arange(0, len(case.dataset), len(case.dataset) // MOST_ROWS + 1)
         # A row with no answer says nothing about its score.
         rows = some[model.y_pred.codes[some] < len(classes)]
         predicted = model.y_pred.codes[rows]

@@ -1,7 +1,8 @@
 """DeLong's variance of ROC AUC, and the intervals of one AUC and of the difference of two."""
 
-from dataclasses import dataclass, replace
-from math import nan, sqrt
+from collections.abc import Sequence
+from dataclasses import replace
+from math import isnan, nan, sqrt
 
 import numpy as np
 
@@ -15,8 +16,9 @@ from fourfold.metrics.intervals.distributions import (
 from fourfold.metrics.intervals.padded import Padded
 from fourfold.metrics.intervals.padding_weight import ranked_row_weight
 from fourfold.metrics.ranking import roc_auc, share_above
-from fourfold.metrics.sweep import Sweep, ranked_sweep
-from fourfold.metrics.tally import Weights, effective_rows
+from fourfold.metrics.record import record
+from fourfold.metrics.sweep import Sweep, by_rank, dot
+from fourfold.metrics.tally import Weights
 
 # Rows in the smaller class. Below the first, DeLong's variance is too unsteady to use unpadded.
 # Below the second it needs Student's t, and a gate still pads it.
@@ -25,36 +27,56 @@ FEWEST_ROWS, ENOUGH_ROWS = 5, 30
 ROUNDING = 1e-13
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ClassPlacements:
-    """For each row of a class, the share of the other class that it is rightly ranked against.
+    """A row's placement is the share of the other class that it is rightly ranked against.
 
     Their mean is the AUC. For two models they are differences of placements. Weights are scaled so
     that a padding row weighs 1.
     """
 
-    placement: Floats
-    weight: Floats
-    squares: Floats
-    """The sum of squared row weights behind each entry."""
+    mean: float
+    weight: float
+    squares: float
+    """The sum of squared row weights."""
+    deviations: float
+    squared_deviations: float
+    """Both from the mean, and summed with the squared weights."""
+
+    @classmethod
+    def of(cls, placement: Floats, weight: Floats, squares: Floats) -> "ClassPlacements":
+        total = float(weight.sum())
+        mean = float(divide(dot(weight, placement), total))
+        deviation = placement - mean
+        moments = dot(squares, deviation), dot(squares, deviation**2)
+        return cls(mean, total, total if squares is weight else float(squares.sum()), *moments)
+
+    def with_row(self, placement: float) -> "ClassPlacements":
+        shift = (placement - self.mean) / (self.weight + 1)
+        own = placement - self.mean - shift
+        squared = self.squared_deviations - 2 * shift * self.deviations + shift**2 * self.squares
+        return ClassPlacements(
+            mean=self.mean + shift,
+            weight=self.weight + 1,
+            squares=self.squares + 1,
+            deviations=self.deviations - shift * self.squares + own,
+            squared_deviations=max(squared, 0) + own**2,
+        )
 
     @property
     def rows(self) -> float:
-        return float(effective_rows(self.weight.sum(), self.squares.sum()))
+        """Kish's effective sample size."""
+        return max(self.weight**2 / self.squares, 1) if self.squares else float(self.weight > 0)
 
     @property
     def is_outweighed(self) -> bool:
         """Whether a few unseen heavy rows could outweigh its many light ones."""
-        return bool(self.weight.sum() < min(ENOUGH_ROWS, self.rows / 2))
-
-    def mean(self) -> float:
-        return float(divide(self.weight @ self.placement, self.weight.sum()))
+        return self.weight < min(ENOUGH_ROWS, self.rows / 2)
 
     def variance_of_mean(self) -> float:
-        if self.rows < 1 + 1e-9:
+        if (rows := self.rows) < 1 + 1e-9:
             return nan
-        variance = self.squares @ (self.placement - self.mean()) ** 2 / self.weight.sum() ** 2
-        return float(variance * self.rows / (self.rows - 1))
+        return self.squared_deviations / self.weight**2 * rows / (rows - 1)
 
 
 Placements = tuple[ClassPlacements, ClassPlacements]
@@ -63,21 +85,19 @@ Placements = tuple[ClassPlacements, ClassPlacements]
 def swept_placements(sweep: Sweep) -> Placements:
     """Without sample weights, rows of one score are alike and need not be told apart."""
     return (
-        ClassPlacements(1 - share_above(sweep.fp), sweep.positive, sweep.positive),
-        ClassPlacements(share_above(sweep.tp), sweep.negative, sweep.negative),
+        ClassPlacements.of(1 - share_above(sweep.fp), sweep.positive, sweep.positive),
+        ClassPlacements.of(share_above(sweep.tp), sweep.negative, sweep.negative),
     )
 
 
 def row_placements(
-    scores: Floats, positive: Mask, weights: Weights, is_stratified: bool
+    sweep: Sweep, rank: Codes, positive: Mask, weights: Weights, is_stratified: bool
 ) -> Placements:
-    sweep, rank = ranked_sweep(scores, positive, weights)
     return _by_class(placement_of_rows(sweep, rank, positive), positive, weights, is_stratified)
 
 
 def placement_of_rows(sweep: Sweep, rank: Codes, positive: Mask) -> Floats:
-    positives, negatives = swept_placements(sweep)
-    return np.where(positive, positives.placement[rank], negatives.placement[rank])
+    return by_rank(1 - share_above(sweep.fp), share_above(sweep.tp), rank, positive)
 
 
 def _by_class(
@@ -86,9 +106,9 @@ def _by_class(
     def of_class(rows: Mask) -> ClassPlacements:
         weight = weights.each(len(rows))[rows]
         if not weights.sampled:
-            return ClassPlacements(placement[rows], weight, weight)
+            return ClassPlacements.of(placement[rows], weight, weight)
         weight = weight / ranked_row_weight(rows, weights, is_stratified)
-        return ClassPlacements(placement[rows], weight, weight**2)
+        return ClassPlacements.of(placement[rows], weight, weight**2)
 
     return of_class(positive), of_class(~positive)
 
@@ -97,25 +117,24 @@ def variance(placements: Placements) -> float:
     return sum(each.variance_of_mean() for each in placements)
 
 
-def padded_auc(placements: Placements, estimate: float, low: float) -> Padded:
+def padded_aucs(samples: Sequence[Placements], estimates: Floats, low: float) -> Padded:
     """Add a row ranked worst (placement `low`), or best, to the class where it counts most."""
-    small, large = sorted(placements, key=lambda each: each.weight.sum())
-    share = 1 / (small.weight.sum() + 1)
-    centres, variances = [], []
-    for added in (low, 1):
-        padded = ClassPlacements(
-            np.append(small.placement, added),
-            np.append(small.weight, 1),
-            np.append(small.squares, 1),
-        )
-        # A lone row shows no variance, so take the most that a placement can have.
-        by_class = padded.variance_of_mean(), (1 - share) ** 2 * large.variance_of_mean()
-        centres.append(padded.mean())
-        variances.append(sum(np.nan_to_num(by_class, nan=(1 - low) ** 2 / 4)))
-    return Padded.of_one(estimate, centres, variances, low)
+    moments = [[_with_row(each, added, low) for each in samples] for added in (low, 1)]
+    centre, variance = np.moveaxis(np.array(moments), -1, 0)
+    return Padded(estimates, centre, variance, np.zeros(1), np.array(low), np.ones(1))
 
 
-@dataclass(frozen=True, slots=True)
+def _with_row(placements: Placements, added: float, low: float) -> tuple[float, float]:
+    """The AUC and its variance."""
+    small, large = sorted(placements, key=lambda each: each.weight)
+    padded = small.with_row(added)
+    shrinkage = (small.weight / padded.weight) ** 2
+    by_class = padded.variance_of_mean(), shrinkage * large.variance_of_mean()
+    # A lone row shows no variance, so take the most that a placement can have.
+    return padded.mean, sum((1 - low) ** 2 / 4 if isnan(each) else each for each in by_class)
+
+
+@record
 class AucEstimate:
     """An AUC, or the difference of two, with DeLong's variance."""
 
@@ -132,7 +151,7 @@ class AucEstimate:
         return self.value - low, high - self.value
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Hull:
     """The smallest interval that holds both paired DeLong's and MOVER's (Zou and Yue, 2013)."""
 
@@ -161,7 +180,7 @@ class Hull:
         return min(max(covariance / errors, -1), 1)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class AucDifference:
     """The challenger's ROC AUC minus the champion's."""
 
@@ -176,7 +195,9 @@ class AucDifference:
         # So few rows may hold none of those on which a model fails utterly.
         has_few_rows = rows < (ENOUGH_ROWS if is_gated else FEWEST_ROWS)
         if self.hull is None or has_few_rows or any(each.is_outweighed for each in self.placements):
-            return padded_auc(self.placements, self.gain.value, -1).interval(alpha, effect)
+            return padded_aucs([self.placements], np.array([self.gain.value]), -1).interval(
+                alpha, effect
+            )
         if rows < ENOUGH_ROWS:
             effect *= (t_quantile(self._degrees_of_freedom(), alpha) / normal_margin(1, alpha)) ** 2
         parts = self.hull.champion, self.hull.challenger, self.gain
@@ -194,11 +215,15 @@ class AucDifference:
 
 
 def auc_difference(
-    champion: Floats, challenger: Floats, positive: Mask, weights: Weights, is_stratified: bool
+    champion: tuple[Sweep, Codes],
+    challenger: tuple[Sweep, Codes],
+    positive: Mask,
+    weights: Weights,
+    is_stratified: bool,
 ) -> AucDifference:
-    """Compare two models' scores for the same rows, which must hold both classes."""
-    old, old_placement = _auc_and_placement(champion, positive, weights)
-    new, new_placement = _auc_and_placement(challenger, positive, weights)
+    """Compare two models' ranked sweeps of the same rows, which must hold both classes."""
+    old, old_placement = _auc_and_placement(*champion, positive, weights)
+    new, new_placement = _auc_and_placement(*challenger, positive, weights)
     placements = _by_class(new_placement - old_placement, positive, weights, is_stratified)
     gain = AucEstimate(new.value - old.value, variance(placements))
 
@@ -208,9 +233,8 @@ def auc_difference(
 
 
 def _auc_and_placement(
-    scores: Floats, positive: Mask, weights: Weights
+    sweep: Sweep, rank: Codes, positive: Mask, weights: Weights
 ) -> tuple[AucEstimate, Floats]:
-    sweep, rank = ranked_sweep(scores, positive, weights)
     placement = placement_of_rows(sweep, rank, positive)
     auc = AucEstimate(float(roc_auc(sweep)), variance(_by_class(placement, positive, weights)))
     return auc, placement

@@ -21,7 +21,7 @@ MOST_SHIFTS = 20_000
 CHUNK = 2**13
 
 Trial = Callable[[Codes, Codes], Floats]
-"""From cells (actual, predicted) to values shaped (statistics, cells)."""
+"""From cells (actual, predicted) to values shaped (statistics of all sets, cells)."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,8 +29,10 @@ class Statistic:
     """Statistics of one model, with their values and what they count as when undefined."""
 
     counts: Counts
+    """Shaped (sets of rows, classes)."""
     pooled: Pooled
     estimate: Floats
+    """Shaped (sets of rows, statistics)."""
     worst: Floats
     excluded: Mask
     """For each, the classes (with `NONE` last) that an added row may not truly belong to."""
@@ -41,6 +43,7 @@ class Removals:
     """How to remove one row from each of some cells. Moves are listed for each model."""
 
     rows: Floats
+    """Shaped (sets of rows, 1, cells)."""
     scale: Floats
     """From the change that a step makes to the change that one row makes."""
     lighter: list[Moves]
@@ -51,11 +54,16 @@ class Removals:
 
 @dataclass(frozen=True)
 class Sample:
-    """The occupied cells of one model's matrix, or of (truth, champion, challenger)."""
+    """The occupied cells of one model's matrix, or of (truth, champion, challenger).
+
+    Several sets of rows may share a sample, if they differ only in how many rows each cell holds.
+    """
 
     actual: Codes
     predictions: Sequence[Codes]
     cells: Totals
+    rows: Floats
+    """The effective rows, shaped (sets of rows, cells)."""
     classes: Codes
     """The classes that have weight, in sorted label order, which breaks ties."""
     heaviest: Floats
@@ -69,11 +77,15 @@ class Sample:
             return after_adding(actual, predicted, self._added_weight(actual, predicted))
 
         actual, predicted = self._candidates(trial)
-        added, choice = np.unique(_extremes(trial(actual, predicted)), return_inverse=True)
-        moments = self._moments(
-            [(1, statistic, predicted[added])], actual[added], choice.reshape(2, -1)
-        )
-        return Padded(statistic.estimate, *moments, low, high)
+        sets = len(self.rows)
+        extremes = _extremes(trial(actual, predicted)).reshape(2, sets, -1)
+        # Statistics of one set that choose the same row share a padded copy of its counts.
+        keys = extremes + len(actual) * np.arange(sets)[:, None]
+        copies, choice = np.unique(keys, return_inverse=True)
+        owner, added = np.divmod(copies, len(actual))
+        models = [(1, statistic, predicted[added])]
+        moments = self._moments(models, owner, actual[added], choice.reshape(extremes.shape))
+        return Padded(statistic.estimate.ravel(), *moments, np.tile(low, sets), np.tile(high, sets))
 
     def pad_difference(self, champion: Statistic, challenger: Statistic, reach: float) -> Padded:
         """Challenger minus champion. The added row is one that only one of them gets right."""
@@ -93,8 +105,8 @@ class Sample:
             cells = np.hstack([cells, [right, wrong, wrong]])
         actual, by_old, by_new = cells[:, _extremes(gain(*cells))[:, 0]]
         models = [(-1, champion, by_old), (1, challenger, by_new)]
-        moments = self._moments(models, actual, np.array([[0], [1]]))
-        estimate = challenger.estimate - champion.estimate
+        moments = self._moments(models, np.zeros(2, int), actual, np.array([[[0]], [[1]]]))
+        estimate = (challenger.estimate - champion.estimate).ravel()
         return Padded(estimate, *moments, np.array(-reach), np.array(reach))
 
     def _mistakes(self, trial: Trial) -> tuple[Codes, Codes]:
@@ -122,12 +134,13 @@ class Sample:
     def _after_adding(self, statistic: Statistic) -> Callable[[Codes, Codes, Floats], Floats]:
         """From rows to try, by their cell and weight, to the statistics with each."""
         steps, _ = _grid(self.heaviest[self.heaviest > 0], self.size)
-        table = self._move_table(statistic, statistic.counts[None], steps)
+        table = self._move_table(statistic, statistic.counts, steps)
 
         def after(actual: Codes, predicted: Codes, weight: Floats) -> Floats:
             step = np.searchsorted(steps, weight, side="right") - 1
             moves = plan_moves(actual, predicted, step, len(steps), self.size)
-            return np.where(statistic.excluded[:, actual], np.nan, table.after(moves)[0])
+            values = np.where(statistic.excluded[:, actual], np.nan, table.after(moves))
+            return values.reshape(-1, len(actual))
 
         return after
 
@@ -172,25 +185,30 @@ class Sample:
             cells = np.arange(start, min(start + CHUNK, len(rows)))
             big = cells[large[cells]]
             heavier = moves(big, step[big] + len(sizes)) if len(big) else []
-            chunks.append(
-                Removals(rows[cells], scale[cells], moves(cells, step[cells]), big - start, heavier)
-            )
+            lighter = moves(cells, step[cells])
+            of_sets = self.rows[:, None, cells]
+            chunks.append(Removals(of_sets, scale[cells], lighter, big - start, heavier))
         return steps, chunks
 
     def _moments(
-        self, models: Sequence[tuple[int, Statistic, Codes]], actual: Codes, choice: Codes
+        self,
+        models: Sequence[tuple[int, Statistic, Codes]],
+        owner: Codes,
+        actual: Codes,
+        choice: Codes,
     ) -> tuple[Floats, Floats, Floats]:
-        """Centre, variance and bias. `choice` picks an added row for each side and statistic.
+        """Centre, variance and bias. `choice` picks an added row for each side, set and statistic.
 
+        `owner` is the set that each row is added to.
         Each model comes as its sign in the result, its statistics, and its added rows' predictions.
         """
         steps, chunks = self._removals
         weight = self._added_weight(actual, *(predicted for _, _, predicted in models))
         tables = [
-            self._move_table(s, with_rows(s.counts, actual, predicted, weight), steps)
+            self._move_table(s, with_rows(s.counts[owner], actual, predicted, weight), steps)
             for _, s, predicted in models
         ]
-        own = choice, np.arange(choice.shape[1])
+        own = choice, np.arange(choice.shape[-1])
 
         def after(moves: Sequence[Moves]) -> Floats:
             values = [table.after(move)[own] for table, move in zip(tables, moves, strict=True)]
@@ -212,9 +230,10 @@ class Sample:
             if chunk.heavier:
                 change[..., chunk.large] -= after(chunk.heavier) - centre
             change *= chunk.scale
-            total = total + change @ chunk.rows
-            squares = squares + change**2 @ chunk.rows
-        return centre[..., 0], *jackknife(self.cells.effective.sum() + 1, total, squares)
+            total = total + np.vecdot(change, chunk.rows)
+            squares = squares + np.vecdot(change**2, chunk.rows)
+        variance, bias = jackknife(self.rows.sum(-1, keepdims=True) + 1, total, squares)
+        return centre.reshape(2, -1), variance.reshape(2, -1), bias.reshape(2, -1)
 
 
 def _every_pair(rows: Codes, columns: Codes) -> tuple[Codes, Codes]:

@@ -8,6 +8,8 @@ import numpy as np
 from fourfold.metrics.counts import LARGEST, Floats, divide
 from fourfold.metrics.intervals.padded import around
 
+PAIRS_AT_ONCE = 2**14
+
 
 @dataclass(frozen=True)
 class Bounded:
@@ -20,8 +22,10 @@ class Bounded:
     def minus(self, other: "Bounded", correlation: float | Floats = 0) -> Floats:
         def margin(one: Floats, two: Floats) -> Floats:
             """√(one² + two² − 2·correlation·one·two), in a form that cannot overflow."""
-            crossed = np.sqrt(2 * (1 - correlation) * np.abs(one)) * np.sqrt(np.abs(two))
-            return np.asarray(np.hypot(one - two, crossed))
+            unit = np.fmax.reduce(np.abs(np.append(one, two))) or 1
+            one, two = one / unit, two / unit
+            crossed = 2 * (1 - correlation) * np.abs(one) * np.abs(two)
+            return np.asarray(unit * np.sqrt((one - two) ** 2 + crossed))
 
         below = margin(self.value - self.low, other.high - other.value)
         above = margin(self.high - self.value, other.value - other.low)
@@ -62,14 +66,17 @@ def spread_of(groups: Bounded) -> GroupRange:
     """From the intervals of two groups or more, which hold for all pairs at once."""
     widest = 0.0
     pair, surest = (0, 1), [-np.inf, np.inf]
-    for higher in range(len(groups.value)):
-        one = Bounded(groups.value[higher], groups.low[higher], groups.high[higher])
-        low, high = one.minus(groups)
-        # A pair is this group and another one, whose estimate is no higher.
-        low[higher], high[higher] = -np.inf, 0
-        low[groups.value > one.value] = -np.inf
+    size = len(groups.value)
+    for highers in np.array_split(np.arange(size), min(size * size // PAIRS_AT_ONCE + 1, size)):
+        some = Bounded(*(each[highers, None] for each in (groups.value, groups.low, groups.high)))
+        low, high = some.minus(groups)
+        # A pair is one of these groups and another one, whose estimate is no higher.
+        itself = np.arange(len(highers)), highers
+        low[itself], high[itself] = -np.inf, 0
+        low[groups.value > some.value] = -np.inf
         widest = max(widest, float(high.max()))
-        lower = int(low.argmax())
-        if low[lower] > surest[0]:
-            pair, surest = (lower, higher), [float(low[lower]), float(high[lower])]
+        best = np.unravel_index(low.argmax(), low.shape)
+        if low[best] > surest[0]:
+            pair = int(best[1]), int(highers[best[0]])
+            surest = [float(low[best]), float(high[best])]
     return GroupRange([max(surest[0], 0.0), widest], *pair, surest)

@@ -33,8 +33,8 @@ def plan_moves(actual: Codes, predicted: Codes, step: Codes, steps: int, classes
 
 
 def with_rows(counts: Counts, actual: Codes, predicted: Codes, weight: Floats) -> Counts:
-    """A copy of the counts for each row added."""
-    classes = np.arange(len(counts.tp))
+    """Counts shaped (rows added, classes), each with its row."""
+    classes = np.arange(counts.tp.shape[-1])
     is_true, is_predicted = classes == actual[:, None], classes == predicted[:, None]
     added = weight[:, None]
     return Counts(

@@ -4,7 +4,7 @@ Arrays here have a first axis of two: the lower bound, then the upper.
 """
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -26,11 +26,8 @@ class Padded:
     low: Floats
     high: Floats
 
-    @classmethod
-    def of_one(cls, estimate: float, centres: list[Any], variances: list[Any], low: float) -> Self:
-        """A single score in [low, 1] with no bias, from its centre and variance on each side."""
-        centre, variance = np.reshape([centres, variances], (2, 2, 1))
-        return cls(np.array([estimate]), centre, variance, np.zeros(1), np.array(low), np.ones(1))
+    def __getitem__(self, scores: slice) -> "Padded":
+        return Padded(*(getattr(self, name)[..., scores] for name in self.__slots__))
 
     def interval(self, alpha: float, effect: Floats | float = 1) -> Floats:
         """`effect` is the design effect, by which the rows are divided."""

@@ -6,42 +6,33 @@ from math import isnan, log, log1p
 import numpy as np
 
 from fourfold.metrics import ranking
-from fourfold.metrics.calibration import RowLosses, row_losses
 from fourfold.metrics.counts import Codes, Floats, Mask, divide
-from fourfold.metrics.intervals.delong import placement_of_rows
 from fourfold.metrics.intervals.influence import Influence
 from fourfold.metrics.intervals.padding_weight import ranked_row_weight
 from fourfold.metrics.prices import Prices
 from fourfold.metrics.scored import Scored
-from fourfold.metrics.sweep import ranked_sweep
+from fourfold.metrics.sweep import Sweep, by_rank, ranked_corners, ranked_sweep
 from fourfold.metrics.tally import Weights, sum_by
 
-OfOneClass = Callable[[Floats, Mask, Weights], tuple[float, Floats]]
-"""From one class's scores and rows to its value and the rows' slopes."""
+OfOneClass = Callable[[Sweep, Codes, Mask], tuple[float, Floats]]
+"""From one class's ranked sweep and its rows to its value and the rows' slopes."""
 
 
 def of_log_loss(scored: Scored) -> Influence:
-    losses = _losses(scored)
+    losses = scored.losses
     # A mistake that n rows may well lack has a chance of about 1/n, and so a loss of ln n.
     unseen = min(-log(losses.lowest), log1p(scored.weights.effective(len(scored.truth))))
     return Influence.of_mean(losses.log_loss, scored.weights, [0, unseen])
 
 
 def of_brier(scored: Scored) -> Influence:
-    losses = _losses(scored)
+    losses = scored.losses
     # The most that a row as sure as any would lose, had the least likely class been true.
     top = float(losses.top.max(where=scored.weights.counted(), initial=0))
     worst = 1 + top**2 + (1 - top) ** 2 - 2 * losses.lowest
     if scored.is_binary:
         worst /= 2
     return Influence.of_mean(losses.brier, scored.weights, [0, worst])
-
-
-def _losses(scored: Scored) -> RowLosses:
-    counted = scored.weights.counted()
-    return row_losses(
-        scored.scores, np.asarray(scored.truth), scored.kind, scored.positive, counted
-    )
 
 
 def of_top_k(scored: Scored, k: int) -> Influence:
@@ -68,23 +59,22 @@ def of_pair_aucs(scored: Scored) -> Influence:
     return Influence.of(centred * per_class, scored.weights, [alone.down, alone.up])
 
 
-def _auc(scores: Floats, positive: Mask, weights: Weights) -> tuple[float, Floats]:
-    sweep, rank = ranked_sweep(scores, positive, weights)
+def _auc(sweep: Sweep, rank: Codes, positive: Mask) -> tuple[float, Floats]:
     value = float(ranking.roc_auc(sweep))
-    class_weight = np.where(positive, sweep.tp[-1], sweep.fp[-1])
-    return value, divide(placement_of_rows(sweep, rank, positive) - value, class_weight)
+    if_positive = divide(1 - value - ranking.share_above(sweep.fp), sweep.tp[-1])
+    if_negative = divide(ranking.share_above(sweep.tp) - value, sweep.fp[-1])
+    return value, by_rank(if_positive, if_negative, rank, positive)
 
 
-def precision_slopes(scores: Floats, positive: Mask, weights: Weights) -> tuple[float, Floats]:
+def precision_slopes(sweep: Sweep, rank: Codes, positive: Mask) -> tuple[float, Floats]:
     """Average precision, and its derivative by each row's weight."""
-    sweep, rank = ranked_sweep(scores, positive, weights)
     value = float(ranking.average_precision(sweep))
     flagged = sweep.tp[1:] + sweep.fp[1:]
     precision, found = divide(sweep.tp[1:], flagged), divide(sweep.positive, flagged)
     # A row also moves the precision at every positive that it is ranked at or above.
     raises = np.cumsum((found * (1 - precision))[::-1])[::-1]
     lowers = np.cumsum((found * precision)[::-1])[::-1]
-    influence = np.where(positive, (precision - value + raises)[rank], -lowers[rank])
+    influence = by_rank(precision - value + raises, -lowers, rank, positive)
     return value, divide(influence, sweep.tp[-1])
 
 
@@ -92,12 +82,16 @@ def _mean_over_classes(scored: Scored, of_class: OfOneClass, weights: Weights) -
     total, moves = np.zeros(len(scored.scores)), []
     for code, column in scored.columns():
         positive = scored.belongs_to(code)
-        value, slopes = of_class(column, positive, weights)
+        if scored.is_binary:
+            ranked = scored.ranked
+        else:
+            ranked = ranked_corners(*ranked_sweep(column, positive, weights))
+        value, slopes = of_class(*ranked, positive)
         if not isnan(value):
             total += slopes
             # One more row of this class, ranked last or first.
             added = ranked_row_weight(positive, weights, scored.is_stratified)
-            share = added / (weights[positive].total(int(positive.sum())) + added)
+            share = added / (ranked[0].tp[-1] + added)
             moves.append((-value * share, (1 - value) * share))
     classes = max(len(moves), 1)
     return Influence.of(total / classes, weights, (np.ravel(moves) / classes).tolist())

@@ -11,7 +11,7 @@ from fourfold.dataset.dataset import Prediction
 from fourfold.errors import InputError
 from fourfold.evidence.evidence import Evidence
 from fourfold.metrics.counts import Floats
-from fourfold.metrics.intervals.influence import Influence
+from fourfold.metrics.intervals.clusters import ClusteredCells, design_effect
 from fourfold.metrics.net_benefit import harm_at, net_benefit, net_benefit_interval
 from fourfold.metrics.sweep import flagged_at
 from fourfold.render.blocks import MOST_ROWS, Passage, Table, Topic
@@ -96,11 +96,18 @@ def _independent_rows(
     if not evidence.is_clustered:
         return rows
     scores = scored.scores if scored.scores.ndim == 1 else scored.scores[:, scored.positive]
-    is_positive = scored.belongs_to(scored.positive)
+    # Rows of one class that reach the same cuts have the same benefit at every threshold.
+    reached = np.zeros(len(scores), np.int16)
+    for cut in cuts:
+        reached += flagged_at(cut, scores)
+    columns = scored.belongs_to(scored.positive).view(np.uint8), reached
+    cells = ClusteredCells.of(weights, evidence.clusters, columns, [2, len(cuts) + 1])
+    is_positive, cell_reaches = cells.codes
     for place, (cut, harm) in enumerate(zip(cuts, harm_at(thresholds), strict=True)):
-        benefits = np.where(is_positive, 1, -harm) * flagged_at(cut, scores)
-        influence = Influence.of_mean(benefits, weights, [-harm, 1])
-        rows[place] /= evidence.design_effect(influence).at(alpha)
+        is_flagged = cell_reaches > sum(other < cut for other in cuts)
+        benefits = np.where(is_positive, 1, -harm) * is_flagged
+        slopes = benefits - benefits @ cells.units.weight
+        rows[place] /= design_effect(cells.units, slopes, None, scale=1 + harm).at(alpha)
     return rows
 
 

@@ -79,7 +79,7 @@ def _against_reference(sliced: Sliced, group: int) -> list[AgainstReference] | N
 
 
 def _absent_classes(group: Evidence) -> AbsentClasses | None:
-    if not group.predicts:
+    if not group.predicts or group.table.true_classes == group.classes.size:
         return None
     table = group.table
     averaged = table.averaging.seen if table.averaging.zero_division != 0 else table.averaging.named

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fourfold.errors import show, show_some
 from fourfold.evidence.class_table import amounts
@@ -57,7 +56,7 @@ def _confusion_matrix(matrix: Matrix, setting: Setting) -> ConfusionMatrix:
         unanswered = sum_by(matrix.actual[blank], size, matrix.weight[blank])
         blanks = int(np.count_nonzero(blank))
 
-    def table(values: NDArray[Any]) -> Any:
+    def table(values: Any) -> Any:
         if not dense:
             columns = axes[down], axes[across], values
             if values.dtype.kind == "i":

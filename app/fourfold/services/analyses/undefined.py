@@ -33,6 +33,8 @@ def undefined_in(evidence: Evidence, section: str) -> Iterator[tuple[Score, Labe
             yield from ((score, label) for score in scores if isnan(values[score.name]))
         if section == "ranking" and evidence.scored.scores.ndim == 2:
             by_class = {s.name: each for s, each in evidence.scored.by_class.values.items()}
+    if not by_class:
+        return
     with_nulls = [s for s in scores if s.name in by_class and isnan(sum(by_class[s.name]))]
     for code in range(classes.listed if with_nulls else 0):
         yield from ((s, classes.labels[code]) for s in with_nulls if isnan(by_class[s.name][code]))

@@ -1,0 +1,88 @@
+"""Groups, clusters, pixels, tags and tiny calls from Python. A peer gives only headline numbers."""
+
+from functools import partial
+
+import numpy as np
+import polars as pl
+from sklearn.metrics import average_precision_score, f1_score
+
+import fourfold
+from tests.benchmarks.measure import figure, label_rows, score_rows
+from tests.benchmarks.python import ROWS, in_turns
+
+
+def polars_groups(frame, key):
+    """Each group's ROC AUC, precision and recall."""
+    true, flagged = pl.col("y_true") == 1, pl.col("y_score") >= 0.5
+    positives, hits = true.sum().cast(pl.Float64), (true & flagged).sum()
+    ranks = pl.col("y_score").rank().filter(true).sum()
+    auc = (ranks - positives * (positives + 1) / 2) / (positives * (pl.len() - positives))
+    scores = {"auc": auc, "precision": hits / flagged.sum(), "recall": hits / positives}
+    return frame.group_by(key).agg(**scores).sort(pl.nth(0))
+
+
+def in_groups(groups, key, **options):
+    rows = score_rows(ROWS)
+    ours = partial(fourfold.evaluate, **rows, slices={"g": groups}, **options)
+    theirs = partial(polars_groups, pl.DataFrame(rows | {"g": groups}), key)
+    aucs = [group.ranking.roc_auc for group in ours().slices[0].groups]
+    assert np.allclose(aucs, theirs()["auc"])
+    return ours, theirs
+
+
+def by_day(random):
+    times = np.datetime64("2026-01-01", "ms") + random.integers(365 * 86_400_000, size=ROWS)
+    return in_groups(times, pl.col("g").dt.date(), buckets={"g": "day"}, confidence_level=0.95)
+
+
+def by_shop(random):
+    return in_groups(random.integers(500, size=ROWS), "g")
+
+
+def clusters(random):
+    plain = partial(fourfold.evaluate, **score_rows(ROWS), confidence_level=0.95)
+    return partial(plain, cluster=random.integers(100_000, size=ROWS)), plain
+
+
+def pixels(random):
+    truth, guess = (each.astype(np.uint8) for each in label_rows(20 * ROWS, 19).values())
+    truth[random.random(len(truth)) < 0.05] = 255
+
+    def theirs():
+        kept = truth != 255
+        return np.bincount(truth[kept].astype(np.int64) * 19 + guess[kept], minlength=19**2)
+
+    ours = partial(fourfold.evaluate, truth, guess, ignore_labels=[255])
+    assert np.array_equal(np.ravel(ours().confusion_matrix.counts), theirs())
+    return ours, theirs
+
+
+def tags(random):
+    chance = random.beta(0.3, 3, (100_000, 50))
+    truth = (random.random(chance.shape) < chance).astype(np.int8)
+    ours = partial(fourfold.evaluate_multilabel, truth, y_score=chance)
+    theirs = partial(average_precision_score, truth, chance)
+    assert np.isclose(ours().ranking.average_precision, theirs())
+    return ours, theirs
+
+
+def few_rows(_):
+    rows = label_rows(200, 2)
+    return [
+        lambda call=call: [call(**rows) for _ in range(100)]
+        for call in (fourfold.evaluate, f1_score)
+    ]
+
+
+def engine():
+    for name, contenders, peer, at_least in (
+        ("1M scores by day, with intervals", by_day, "Polars, without", 0.2),
+        ("1M scores in 500 groups", by_shop, "Polars", 0.5),
+        ("Intervals with 100,000 clusters", clusters, "no clusters", 0.33),
+        ("20M pixels, ignoring 255", pixels, "np.bincount", 1.5),
+        ("100,000 × 50 tag scores", tags, "scikit-learn", 4),
+        ("200 binary rows, 100 times", few_rows, "scikit-learn's F1", 3),
+    ):
+        own, other = in_turns(*contenders(np.random.default_rng(1)))
+        figure(name, own, "ms")
+        figure(f"  faster than {peer} ({other:,.1f} ms)", other / own, "×", at_least=at_least)
