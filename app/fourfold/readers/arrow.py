@@ -97,8 +97,10 @@ def validate_cells(cells: Any) -> None:
     longest = in_force().max_label_length
     if lengths.max(initial=0) > BYTES_PER_CHARACTER * longest:
         complaint = f"holds text of over {longest:,} characters, the most for a label."
-        row = [int(lengths.argmax())] if values is cells else []
-        raise InputError("label_too_long", complaint, *row)
+        row = int(lengths.argmax())
+        if values is not cells:
+            row = pc.index(cells.indices, row).as_py()
+        raise InputError("label_too_long", complaint, *([row] if row >= 0 else []))
     if values.type in VIEWS:
         cells.validate(full=True)
 
@@ -152,12 +154,21 @@ def _encoded(cells: Any) -> tuple[Codes, Any]:
     if pa.types.is_dictionary(cells.type):
         # Its own dictionary may repeat values, or hold nulls.
         places, dictionary = _encoded(cells.dictionary)
-        indices = cells.indices.cast(pa.int64()).fill_null(len(places)).to_numpy()
+        indices = _filled(cells.indices, len(places))
+        if np.array_equal(places, np.arange(len(dictionary))):
+            return indices, dictionary
         return np.append(places, len(dictionary)).take(indices), dictionary
     cells = pc.dictionary_encode(_hashable(cells))
-    places = cells.indices.cast(pa.int64()).fill_null(len(cells.dictionary))
+    places = _filled(cells.indices, len(cells.dictionary))
     is_view = cells.dictionary.type == pa.string_view()
-    return places.to_numpy(), cells.dictionary.cast(pa.string()) if is_view else cells.dictionary
+    return places, cells.dictionary.cast(pa.string()) if is_view else cells.dictionary
+
+
+def _filled(indices: Any, null: int) -> Codes:
+    if indices.null_count or indices.type != pa.int32():
+        indices = indices.cast(pa.int64()).fill_null(null)
+    codes: Codes = indices.to_numpy()
+    return codes
 
 
 def _hashable(cells: Any) -> Any:

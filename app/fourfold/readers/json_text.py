@@ -1,8 +1,10 @@
 """JSON text to Python values."""
 
 import json
+from mmap import mmap
 
 import jiter
+import numpy as np
 
 from fourfold.errors import InputError, shorten
 from fourfold.limits import MIB, in_force
@@ -12,7 +14,7 @@ BYTES_PER_CONTAINER = 16
 FEW = 100
 
 
-def check_containers(body: bytes) -> None:
+def check_containers(body: bytes | mmap) -> None:
     most = max(in_force().max_body_bytes // BYTES_PER_CONTAINER, 2**16)
     if len(body) > 2 * most and _containers(body) > most:
         message = f"The body opens more than {most:,} lists and objects. Send fewer rows at a time."
@@ -53,15 +55,22 @@ def _keys_in(value: object) -> int:
     return 0
 
 
-def _containers(body: bytes) -> int:
+def _containers(body: bytes | mmap) -> int:
     total = 0
     for bracket in (b"[", b"{"):
         few = _count_if_few(body, bracket)
-        total += body.count(bracket) if few is None else few
+        total += count_byte(body, bracket) if few is None else few
     return total
 
 
-def _count_if_few(body: bytes, mark: bytes) -> int | None:
+def count_byte(text: bytes | mmap | memoryview, mark: bytes) -> int:
+    """Several times as fast as `bytes.count`, which a mapped file lacks."""
+    codes = np.frombuffer(text, np.uint8)
+    pieces = (codes[start : start + MIB] for start in range(0, len(codes), MIB))
+    return sum(int(np.count_nonzero(piece == ord(mark))) for piece in pieces)
+
+
+def _count_if_few(body: bytes | mmap, mark: bytes) -> int | None:
     """The number of marks, or None if there are many. For a few, find() is faster than count()."""
     position = -1
     for found in range(FEW):

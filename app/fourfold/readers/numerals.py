@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from fourfold.errors import InputError, show
 from fourfold.labels import MARKERS
+from fourfold.readers.threads import in_threads
 
 NULL_MARKERS = ["", "None", *MARKERS]
 GROUPED = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
@@ -28,7 +29,7 @@ def parse_numbers(
     """
     if not point_may_group:
         with suppress(pa.ArrowInvalid):
-            return cells.cast(pa.float64())
+            return _as_floats(cells)
     cells = pc.utf8_trim_whitespace(cells)
     if may_be_missing:
         cells = markers_as_null(cells)
@@ -39,7 +40,7 @@ def parse_numbers(
     def floats(texts: Any) -> Any:
         if exponent:
             texts = pc.replace_substring_regex(texts, "^(.+)$", rf"\1{exponent}")
-        return texts.cast(pa.float64())
+        return _as_floats(texts)
 
     commas, points = (pc.match_substring(texts, mark) for mark in ",.")
     has_commas = _any(commas)
@@ -52,6 +53,13 @@ def parse_numbers(
         with suppress(pa.ArrowInvalid):
             return floats(pc.replace_substring(texts, ",", ".") if has_commas else texts)
     return floats(_ungrouped(texts, cells, "" if exponent else "([eE][-+]?[0-9]+)?"))
+
+
+def _as_floats(texts: Any) -> Any:
+    if not isinstance(texts, pa.ChunkedArray):
+        return texts.cast(pa.float64())
+    chunks = in_threads(lambda chunk: chunk.cast(pa.float64()), texts.chunks)
+    return pa.chunked_array(list(chunks), pa.float64())
 
 
 def markers_as_null(cells: Any) -> Any:

@@ -6,7 +6,7 @@ import struct
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from io import BytesIO
 from pathlib import Path
@@ -31,10 +31,12 @@ from fourfold.readers.tables.decode.batches import (
 )
 from fourfold.readers.tables.decode.decoders import Skipped
 from fourfold.readers.tables.decode.ids import Ids
+from fourfold.readers.tables.formats.blocks import is_large
 from fourfold.readers.tables.formats.detect import FileContent, open_content, read_content
 from fourfold.readers.tables.formats.folder import read_folder
 from fourfold.readers.tables.formats.header import check_names_are_no_values
 from fourfold.readers.tables.formats.json_tables import is_one_record
+from fourfold.readers.tables.formats.uniform_lines import NotUniform, read_uniform_lines
 from fourfold.readers.tables.nested import Route, routes_of, values_at
 from fourfold.readers.tables.raw import Place, RawTable, unreadable
 from fourfold.readers.tables.saved import saved_request
@@ -164,27 +166,46 @@ class File:
         self._is_applied = True
         return saved.merged(fields) if saved else fields
 
+    def read(self, asked: Sequence[Asked], where: Conditions = ()) -> DecodedTable:
+        with damage_refused():
+            if isinstance(self.content, Path) and self.is_folder:
+                return self._decoded(read_folder(self.content, asked), where)
+            self._opened = self._opened or self.opened()
+            table = self._read_uniform(self._opened, asked, where)
+            if table is None:
+                return self._decoded(self._raw_table(asked), where)
+            self._opened = None
+            return table
+
+    def _read_uniform(
+        self, opened: FileContent, asked: Sequence[Asked], where: Conditions
+    ) -> DecodedTable | None:
+        """Large JSON Lines the quick way. Every refusal is left to the general reader."""
+        if opened.is_json_lines and is_large(len(opened.content)):
+            with suppress(NotUniform, InputError, pa.ArrowException):
+                raw = read_uniform_lines(opened.content, asked)
+                return self._decoded(replace(raw, guessed_encoding=opened.guessed_encoding), where)
+        return None
+
     def _raw_table(self, asked: Sequence[Asked]) -> RawTable:
-        if isinstance(self.content, Path) and self.is_folder:
-            return read_folder(self.content, asked)
-        opened = self._opened or self.opened()
-        self._opened = None
+        """Lets go of the content, so that a parsed document is freed before the decoding."""
+        opened, self._opened = self._opened, None
+        assert opened is not None
         saved = None if self._is_applied else saved_request(opened.document)
         if saved and not is_one_record(saved.columns, asked):
             saved.refuse_unused(asked)
         return read_content(opened, self.sheet, asked, has_header=self.header is not False)
 
-    def read(self, asked: Sequence[Asked], where: Conditions = ()) -> DecodedTable:
+    def _decoded(self, raw: RawTable, where: Conditions) -> DecodedTable:
         row_filter = RowFilter(where)
-        with damage_refused():
-            raw = row_filter.applied_to(self._raw_table(asked))
-            places = {
-                path: TableColumn(names, raw.place)
-                for path, names in names_by_path(raw.positions).items()
-            }
-            with Origin(places).placing():
-                columns = decode_table(raw)
-            table = DecodedTable.of(self, columns, raw.header, row_filter)
+        raw = row_filter.applied_to(raw)
+        places = {
+            path: TableColumn(names, raw.place)
+            for path, names in names_by_path(raw.positions).items()
+        }
+        with Origin(places).placing():
+            columns = decode_table(raw)
+        table = DecodedTable.of(self, columns, raw.header, row_filter)
         if raw.is_text and self.header is None:
             check_names_are_no_values(columns)
         findings = {}

@@ -25,6 +25,7 @@ from fourfold.readers.tables.arrow_types import (
     storage_type,
 )
 from fourfold.readers.tables.columns import EVERY_COLUMN, Asked, locate
+from fourfold.readers.tables.formats.blocks import Content
 from fourfold.readers.tables.nested import Route, routes_of, values_at
 from fourfold.readers.tables.raw import RawTable, unreadable
 
@@ -115,7 +116,7 @@ def _field_at(route: Route, schema: Any) -> Any:
 
 
 def read_parquet(
-    content: bytes, asked: Sequence[Asked], constants: Mapping[str, Any] | None = None
+    content: Content, asked: Sequence[Asked], constants: Mapping[str, Any] | None = None
 ) -> RawTable:
     """`constants` are further columns, each with one value in every row."""
     file = pa.parquet.ParquetFile(

@@ -1,7 +1,7 @@
 """CSV and TSV, as people save them. Arrow parses; this finds the header and keeps it strict."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice, product
 from typing import Any
 
@@ -10,7 +10,9 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from fourfold.errors import InputError
+from fourfold.readers.json_text import count_byte
 from fourfold.readers.tables.columns import EVERY_COLUMN, Asked
+from fourfold.readers.tables.formats.blocks import Content
 from fourfold.readers.tables.formats.dialect import Dialect
 from fourfold.readers.tables.formats.header import (
     MOST_TITLE_ROWS,
@@ -21,13 +23,15 @@ from fourfold.readers.tables.formats.header import (
 )
 from fourfold.readers.tables.formats.unsupported import FORMATS
 from fourfold.readers.tables.raw import RawTable, unreadable
+from fourfold.readers.threads import in_threads
 
-BLOCK_BYTES = 4 * 2**20
+LONGEST_ROW = 4 * 2**20
 SAMPLE_BYTES = 2**16
+CATEGORIES = pa.dictionary(pa.int32(), pa.string())
 DIALECTS = [Dialect(separator) for separator in ",;\t|"]
 
 
-def read_delimited(text: bytes, asked: Sequence[Asked], has_header: bool) -> RawTable:
+def read_delimited(text: Content, asked: Sequence[Asked], has_header: bool) -> RawTable:
     """`text` is UTF-8 whose lines all end in a line feed."""
     if has_header:
         start, dialect, header = _find_header(text, asked)
@@ -47,18 +51,21 @@ def read_delimited(text: bytes, asked: Sequence[Asked], has_header: bool) -> Raw
         header = ["", *header]
     positions = locate_in(asked, header, above, below)
     # A header that was made up above is line 0, so that the file's own lines keep their numbers.
-    first_line = text.count(b"\n", 0, start) + 1 if has_header else 0
-    text = text[start:]
+    first_line = head.count(b"\n", 0, start) + 1 if has_header else 0
+    if start:
+        text = text[start:]
 
     def line_at(offset: int) -> int:
-        return first_line + text.count(b"\n", 0, offset)
+        return first_line + count_byte(memoryview(text)[:offset], b"\n")
 
-    text = dialect.unpadded(text)
-    if (offset := dialect.open_quote(text)) is not None:
-        raise unreadable(
-            f"The quote that opens on line {line_at(offset)} is not closed at the end of its cell. "
-            'Close it, and write a quote inside a cell as "".'
-        )
+    blocks = dialect.row_blocks(text)
+    if blocks is None:
+        text = dialect.unpadded(text)
+        if (offset := dialect.open_quote(text)) is not None:
+            raise unreadable(
+                f"The quote that opens on line {line_at(offset)} is not closed at the end of its "
+                'cell. Close it, and write a quote inside a cell as "".'
+            )
     if (offset := dialect.stray_quote(text, len(header))) is not None:
         raise unreadable(
             f"The quote that opens on line {line_at(offset)} takes in the rows after it. "
@@ -66,15 +73,17 @@ def read_delimited(text: bytes, asked: Sequence[Asked], has_header: bool) -> Raw
         )
     tag_columns = [column for column in positions if column.kind == "tags"]
     if len(header) > 1 and len(tag_columns) == len(header):
-        text = _with_empty_lists(text, dialect, len(header))
+        text = _with_empty_lists(bytes(text), dialect, len(header))
+        blocks = dialect.row_blocks(text)
     if len(header) == 1:
-        text = _with_empty_cells(text)
+        text = _with_empty_cells(bytes(text))
+        blocks = dialect.row_blocks(text)
     body = dialect.after_rows(text, 0, 1)
 
     def ragged(width: int) -> InputError:
         offset = dialect.first_ragged_row(text, body, width)
         if offset == len(text):
-            return unreadable(f"A row is longer than {BLOCK_BYTES:,} bytes.")
+            return unreadable(f"A row is longer than {LONGEST_ROW:,} bytes.")
         cells = len(dialect.cells(text, offset)) or "another number of"
         return unreadable(
             f"The row on line {line_at(offset)} has {cells} cells, and "
@@ -88,9 +97,12 @@ def read_delimited(text: bytes, asked: Sequence[Asked], has_header: bool) -> Raw
         # The first and the last column show whether the rows really start with names.
         outer = [0, named] if has_row_names else []
         used = sorted({*outer, *chain.from_iterable(positions.values())})
+        types = dict.fromkeys(used, pa.string())
+        if not has_row_names:
+            types |= dict.fromkeys(_label_places(positions), CATEGORIES)
         outer_batches = []
         try:
-            for batch in _parse(text, dialect, len(header), used):
+            for batch in _parse(blocks or [memoryview(text)], dialect, len(header), types):
                 if outer:
                     outer_batches.append(batch.select(list(map(str, outer))))
                 yield dict(zip(used, batch.columns, strict=True))
@@ -109,23 +121,43 @@ def read_delimited(text: bytes, asked: Sequence[Asked], has_header: bool) -> Raw
     )
 
 
-def _parse(text: bytes, dialect: Dialect, width: int, used: list[int]) -> Any:
-    """Arrow's batches of the rows under the header, as text. A column's name is its position."""
-    filled = dialect.without_blank_rows(text)
-    rows = pa.py_buffer(filled).slice(dialect.after_rows(filled, 0, 1))
-    used_names = list(map(str, used))
-    return pa.csv.open_csv(
-        pa.BufferReader(rows),
+def _label_places(positions: Mapping[Asked, list[int]]) -> set[int]:
+    """The columns that are only wanted as labels or groups, which the parser can encode."""
+    labels, others = set(), set()
+    for column, places in positions.items():
+        if column.kind in ("labels", "groups") and len(places) == 1:
+            labels.update(places)
+        else:
+            others.update(places)
+    return labels - others
+
+
+def _parse(
+    blocks: list[memoryview], dialect: Dialect, width: int, types: Mapping[int, Any]
+) -> Iterator[Any]:
+    """Arrow's batches of the rows under the header. A column's name is its position."""
+    named_types = {str(position): arrow_type for position, arrow_type in types.items()}
+    options = (
         pa.csv.ReadOptions(
-            column_names=list(map(str, range(width))), block_size=BLOCK_BYTES, use_threads=False
+            column_names=list(map(str, range(width))), block_size=LONGEST_ROW, use_threads=False
         ),
-        pa.csv.ParseOptions(delimiter=dialect.separator, newlines_in_values=b'"' in text),
+        pa.csv.ParseOptions(delimiter=dialect.separator, newlines_in_values=True),
         pa.csv.ConvertOptions(
-            include_columns=used_names,
-            column_types=dict.fromkeys(used_names, pa.string()),
-            check_utf8=False,
+            include_columns=list(named_types), column_types=named_types, check_utf8=False
         ),
     )
+
+    def batches_of(block: memoryview) -> Iterator[Any]:
+        rows = memoryview(dialect.without_blank_rows(block))
+        if block is blocks[0]:
+            rows = rows[dialect.after_rows(rows, 0, 1) :]
+        if rows:
+            yield from pa.csv.open_csv(pa.BufferReader(rows), *options)
+
+    if len(blocks) == 1:
+        # It may be a whole file, whose batches should not all be held at once.
+        return batches_of(blocks[0])
+    return chain.from_iterable(in_threads(lambda block: list(batches_of(block)), blocks))
 
 
 def _rows(text: bytes, start: int, dialect: Dialect) -> list[list[str]]:
@@ -175,9 +207,9 @@ def _with_empty_cells(text: bytes) -> bytes:
     return text
 
 
-def _find_header(text: bytes, asked: Sequence[Asked]) -> tuple[int, Dialect, list[str]]:
+def _find_header(text: Content, asked: Sequence[Asked]) -> tuple[int, Dialect, list[str]]:
     """Any line may be the header, under any separator: the columns asked for tell which."""
-    head = text[:BLOCK_BYTES]
+    head = text[:LONGEST_ROW]
     lines = islice(re.finditer(rb"[^\n]+", head), MOST_TITLE_ROWS + 1)
     starts = [line.start() for line in lines] or [0]
     if EVERY_COLUMN in asked:

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import mmap
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,16 +12,16 @@ from functools import partial
 from itertools import filterfalse, islice
 from typing import BinaryIO
 
-import chardet
+import pyarrow as pa
 
 from fourfold.errors import InputError, show
 from fourfold.limits import MIB, check_inflated
 from fourfold.readers.tables.columns import Asked
+from fourfold.readers.tables.formats.blocks import Content, as_cell, is_large
 from fourfold.readers.tables.formats.columnar import PARQUET, read_arrow, read_parquet
 from fourfold.readers.tables.formats.delimited import read_delimited
 from fourfold.readers.tables.formats.json_tables import parse_document, read_json
 from fourfold.readers.tables.formats.unsupported import FORMATS, refuse_known
-from fourfold.readers.tables.formats.xlsx import read_workbook
 from fourfold.readers.tables.raw import RawTable, unreadable
 
 # How files begin.
@@ -44,11 +45,15 @@ LIKELY_ENCODINGS = (
 class FileContent:
     """A file unpacked, and if it is text, as UTF-8 whose lines all end in a line feed."""
 
-    content: bytes
+    content: Content
     is_text: bool = False
     guessed_encoding: str = ""
     document: object = None
     """Its value, if it is JSON but not JSON Lines."""
+
+    @property
+    def is_json_lines(self) -> bool:
+        return self.is_text and self.document is None and JSON.match(self.content) is not None
 
 
 def open_content(file: BinaryIO, encoding: str, sheet: str) -> FileContent:
@@ -62,10 +67,10 @@ def open_content(file: BinaryIO, encoding: str, sheet: str) -> FileContent:
     if start.startswith(BINARY_FORMATS):
         if encoding:
             raise InputError("conflicting_options", "applies only to text files.", "encoding")
-        return FileContent(file.read())
+        return FileContent(_mapped(file) if start.startswith(PARQUET) else file.read())
 
     text, guessed = _decode(file, encoding)
-    if text.isspace():
+    if re.match(rb"\s*+\Z", text):
         raise unreadable("The file is empty.")
     return FileContent(text, True, guessed, parse_document(text) if JSON.match(text) else None)
 
@@ -77,11 +82,13 @@ def read_content(
     content = opened.content
     if opened.is_text:
         return _read_text(opened, asked, has_header)
-    if content.startswith(ZIP):
-        return read_workbook(content, asked, sheet, has_header)
-    if content.startswith(PARQUET):
+    if content[: len(ZIP)] == ZIP:
+        from fourfold.readers.tables.formats.xlsx import read_workbook
+
+        return read_workbook(bytes(content), asked, sheet, has_header)
+    if content[: len(PARQUET)] == PARQUET:
         return read_parquet(content, asked)
-    return read_arrow(content, asked)
+    return read_arrow(bytes(content), asked)
 
 
 def _read_text(opened: FileContent, asked: Sequence[Asked], has_header: bool) -> RawTable:
@@ -106,6 +113,16 @@ def _start_of(file: BinaryIO) -> bytes:
     return start
 
 
+def _mapped(file: BinaryIO) -> Content:
+    """All its bytes. Copying a large file into memory would take as long as parsing it."""
+    if is_large(file.seek(0, io.SEEK_END)):
+        # An upload is in memory already, and some file systems cannot map.
+        with suppress(OSError):
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    file.seek(0)
+    return file.read()
+
+
 def _inflated(packed: BinaryIO) -> BinaryIO:
     content = io.BytesIO()
     with gzip.open(packed) as stream:
@@ -127,6 +144,8 @@ def _guess_encoding(file: BinaryIO) -> str:
         # chardet reads only the start, and is misled by numbers and repeated labels.
         words = islice(NON_ASCII_WORD.finditer(sample), SAMPLE_WORDS)
         sample = b" ".join(dict.fromkeys(word[0] for word in words))
+    import chardet
+
     # Not detect(include_encodings=...), which needs chardet 7: lm-eval requires an older one.
     for guess in chardet.detect_all(sample, ignore_threshold=True):
         with suppress(LookupError):
@@ -137,7 +156,17 @@ def _guess_encoding(file: BinaryIO) -> str:
     return "utf-8"
 
 
-def _as_utf8(file: BinaryIO, encoding: str) -> bytes:
+def _as_utf8(file: BinaryIO, encoding: str) -> Content:
+    if encoding == "utf-8":
+        text = _mapped(file)
+        if text[-1:] == b"\n" and text[:3] != codecs.BOM_UTF8 and text.find(b"\r") < 0:
+            as_cell(text, pa.large_string()).validate(full=True)
+            return text
+        del text
+    return _transcoded(file, encoding)
+
+
+def _transcoded(file: BinaryIO, encoding: str) -> bytes:
     """A piece at a time, so that a large file is in memory only once."""
     file.seek(0)
     text = io.BytesIO()
@@ -151,7 +180,7 @@ def _as_utf8(file: BinaryIO, encoding: str) -> bytes:
     return text.getvalue()
 
 
-def _decode(file: BinaryIO, given: str) -> tuple[bytes, str]:
+def _decode(file: BinaryIO, given: str) -> tuple[Content, str]:
     """The text as UTF-8, and the encoding if it is a guess."""
     encoding = given or _guess_encoding(file)
     with suppress(LookupError, ValueError):

@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
@@ -14,6 +15,7 @@ from fourfold.labels import fold
 from fourfold.readers.json_text import check_containers
 from fourfold.readers.tables.arrow_types import BRACKETS
 from fourfold.readers.tables.columns import Asked, locate, matcher
+from fourfold.readers.tables.formats.blocks import Content, line_blocks
 from fourfold.readers.tables.formats.header import MATRIX
 from fourfold.readers.tables.nested import leads_into, routes_of, values_at
 from fourfold.readers.tables.raw import Place, RawTable, in_row, unreadable
@@ -24,7 +26,7 @@ FORMAT = "A JSON file holds an object per line, an array of objects, or an objec
 SURROGATES = re.compile(rb"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
 
 
-def parse_document(text: bytes) -> object:
+def parse_document(text: Content) -> object:
     """The one value that the text holds, or None for JSON Lines."""
     check_containers(text)
     has_several_lines = re.match(rb"\s*+[^\n]++\n\s*+\S", text)
@@ -34,7 +36,7 @@ def parse_document(text: bytes) -> object:
             _parsed(next(_lines(text))[1])
             return None
     try:
-        return _parsed(text)
+        return _parsed(bytes(text))
     except ValueError as error:
         raise unreadable(f"The JSON cannot be read: {shorten(str(error), 160)}. {FORMAT}") from None
 
@@ -50,12 +52,10 @@ def _parsed(text: bytes) -> object:
     return jiter.from_json(whole, catch_duplicate_keys=True)
 
 
-def read_json(text: bytes, document: Any, asked: Sequence[Asked]) -> RawTable:
-    def on_line(row: int) -> str:
-        return f"on line {next(islice(_lines(text), row, None))[0]}"
-
+def read_json(text: Content, document: Any, asked: Sequence[Asked]) -> RawTable:
+    on_line = partial(line_of, text)
     if document is None:
-        return _from_records(_parsed_lines(text), asked, on_line)
+        return _from_records(parsed_lines(text), asked, on_line)
     if isinstance(document, list):
         return _from_records(document, asked, in_row)
     if records := _keyed_records(document, asked):
@@ -104,11 +104,17 @@ def is_one_record(document: Mapping[str, Any], asked: Sequence[Asked]) -> bool:
     return not any(isinstance(value, list | dict) for value in values.values())
 
 
-def _lines(text: bytes) -> Iterator[tuple[int, bytes]]:
-    return ((number, line) for number, line in enumerate(io.BytesIO(text), 1) if not line.isspace())
+def _lines(text: Content) -> Iterator[tuple[int, bytes]]:
+    lines = chain.from_iterable(map(io.BytesIO, line_blocks(text)))
+    return ((number, line) for number, line in enumerate(lines, 1) if not line.isspace())
 
 
-def _parsed_lines(text: bytes) -> Iterator[object]:
+def line_of(text: Content, row: int) -> str:
+    number, _ = next(islice(_lines(text), row, None))
+    return f"on line {number}"
+
+
+def parsed_lines(text: Content) -> Iterator[object]:
     for number, line in _lines(text):
         try:
             yield _parsed(line)
