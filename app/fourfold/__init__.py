@@ -1,10 +1,15 @@
 """fourfold evaluates classifiers: here in Python, or through a `Client` on a server."""
 
-from fourfold.calls import compare, evaluate, evaluate_counts, evaluate_multilabel
-from fourfold.client import Client
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from fourfold.errors import InputError
-from fourfold.report.reports import ComparisonReport, Report
 from fourfold.version import __version__
+
+if TYPE_CHECKING:
+    from fourfold.calls import compare, evaluate, evaluate_counts, evaluate_multilabel
+    from fourfold.client import Client
+    from fourfold.report.reports import ComparisonReport, Report
 
 __all__ = [
     "Client",
@@ -17,3 +22,28 @@ __all__ = [
     "evaluate_counts",
     "evaluate_multilabel",
 ]
+
+# These are imported on first use, so that the command can set itself up before they load.
+_MODULES = {
+    "Client": "client",
+    "ComparisonReport": "report.reports",
+    "Report": "report.reports",
+    "compare": "calls",
+    "evaluate": "calls",
+    "evaluate_counts": "calls",
+    "evaluate_multilabel": "calls",
+}
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
+# Hidden from type checkers, which would otherwise accept any misspelt name.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'fourfold' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"fourfold.{_MODULES[name]}"), name)
+        return globals()[name]

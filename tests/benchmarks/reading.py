@@ -86,7 +86,7 @@ def command(folder):
         "PYTHONPYCACHEPREFIX": str(folder / "bytecode"),
     }
     run = partial(subprocess.run, env=environment, check=True, capture_output=True)
-    ours = partial(run, [Path(sys.executable).with_name("fourfold"), "evaluate", path])
+    ours = partial(run, [sys.executable, "-m", "fourfold", "evaluate", path])
     theirs = partial(run, [sys.executable, "-c", SCRIPT, path])
     against("the command on 100 rows", ours, "a Polars script", theirs, 0.35)
 

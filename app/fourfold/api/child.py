@@ -26,6 +26,8 @@ from fourfold.errors import InputError
 PRELOADED = [
     *(__name__, "fourfold.readers.tables.layout", "fourfold.readers.tables.preview"),
     *("fourfold.documents", "scipy.special", "fourfold.cli"),
+    *("fourfold.readers.tables.formats.xlsx", "fourfold.readers.strings", "chardet"),
+    *("fourfold.render.pages", "pyarrow.parquet"),
 ]
 MOST_REUSED_BYTES = 2**28
 READY = b"!"

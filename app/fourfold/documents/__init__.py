@@ -9,7 +9,6 @@ from fourfold.documents.versus import difference_rows
 from fourfold.errors import InputError, show, show_some
 from fourfold.render.fitting import fitted
 from fourfold.render.flat import Row, arrow_table
-from fourfold.render.pages import chart_svg, heat_maps_svg, page_of
 from fourfold.report.reports import Reply, TableName
 from fourfold.services.analyses import ANALYSES
 from fourfold.services.analyses.matrix_picture import heat_map
@@ -20,10 +19,15 @@ def document_of(reply: Reply, format: str, chart: str = "") -> str:
         return fitted(comment(reply))
     if format == "svg":
         return _picture(reply, chart)
+    # Jinja is loaded only for HTML and SVG, and the command writes Markdown by default.
+    from fourfold.render.pages import page_of
+
     return page_of(title_of(reply), page(reply), embedded=format == "notebook")
 
 
 def _picture(reply: Reply, key: str) -> str:
+    from fourfold.render.pages import chart_svg, heat_maps_svg
+
     reports = reply.models()
     with_matrix = [report for report in reports if report.confusion_matrix]
     if with_matrix and key in ("", "matrix"):

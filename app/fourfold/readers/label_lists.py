@@ -2,7 +2,7 @@
 
 import struct
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import date, time
 from enum import Enum
@@ -12,6 +12,7 @@ from operator import itemgetter
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fourfold.dataset.columns import Labels
 from fourfold.errors import InputError, show
@@ -23,6 +24,7 @@ from fourfold.metrics.sweep import as_written
 # Small enough to stay in the CPU's cache, and for bad input to be noticed at once.
 CHUNK = 8192
 SLOTS = 2**15
+MANY_STRINGS = 100_000
 BOOLEAN_TYPES = {bool, np.bool_}
 
 
@@ -70,6 +72,13 @@ def encode_labels(values: list[Any], groups: bool = False) -> Labels:
     return Labels(column.codes, [kind(v) if isinstance(v, int) else v for v in column.values])
 
 
+def encode_objects(array: NDArray[np.object_], groups: bool = False) -> Labels:
+    """A pandas object column. Listing its strings would take half as long as encoding them."""
+    if _are_separate_strings(array):
+        return _encode_any(array, groups)
+    return encode_labels(array.tolist(), groups)
+
+
 def _all_booleans(values: list[Any], column: Labels) -> bool:
     present = filterfalse(is_missing, values) if None in column.values else values
     return BOOLEAN_TYPES.issuperset(map(type, present))
@@ -105,7 +114,7 @@ def _read(value: object, groups: bool) -> Any:
     return read_label(value)
 
 
-def _encode_any(values: list[Any], groups: bool) -> Labels:
+def _encode_any(values: Any, groups: bool) -> Labels:
     code_of: defaultdict[Any, int] = defaultdict(count().__next__)
     # Unequal values can be one label: NaNs, or two ways to write an accent.
     labels: dict[Any, int] = {}
@@ -119,7 +128,7 @@ def _encode_any(values: list[Any], groups: bool) -> Labels:
                 complaint = f"is {show(label)} but an earlier row is {show(earlier)}. {ONE_KIND}"
                 raise InputError("mixed_labels", complaint)
         except InputError as error:
-            row = next(row for row, each in enumerate(values) if each is value)
+            row = next(row for row, each in enumerate(values) if _is_same(each, value))
             raise error.moved(row) from None
         return labels.setdefault(label, len(labels))
 
@@ -138,10 +147,34 @@ def _encode_any(values: list[Any], groups: bool) -> Labels:
             check_distinct(len(labels), groups)
         return np.frombuffer(struct.pack(f"{len(found)}i", *found), np.intc)[:-1]
 
-    text = isinstance(next(filterfalse(is_missing, values), None), str)
-    encoded = [look_up(values)] if len(values) <= CHUNK else _cached_look_up(values, look_up, text)
+    encoded: Iterable[Codes]
+    if len(values) <= CHUNK:
+        encoded = [look_up(values)]
+    elif _are_separate_strings(values):
+        from fourfold.readers.strings import look_up_strings
+
+        encoded = look_up_strings(values, look_up)
+    else:
+        encoded = _cached_look_up(values, look_up, _starts_with_text(values))
     parts = [codes.astype(np.min_scalar_type(len(code_of))) for codes in encoded]
     return Labels(np.concatenate(parts), []).recoded(label_of_code, list(labels))
+
+
+def _is_same(one: object, other: object) -> bool:
+    """Other values may be arrays, which cannot be compared with ==."""
+    return one is other or (isinstance(one, str) and isinstance(other, str) and one == other)
+
+
+def _starts_with_text(values: Iterable[Any]) -> bool:
+    return isinstance(next(filterfalse(is_missing, values), None), str)
+
+
+def _are_separate_strings(values: Any) -> bool:
+    """Whether equal strings are separate objects, and so many that Arrow is worth loading."""
+    if len(values) < MANY_STRINGS or not _starts_with_text(values):
+        return False
+    first = [value for value in values[:CHUNK] if isinstance(value, str)]
+    return len(set(map(id, first))) > 2 * len(set(first))
 
 
 def _with_addresses(values: list[Any]) -> Iterator[tuple[Any, Codes | None]]:

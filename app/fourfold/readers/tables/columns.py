@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import translate
 
@@ -55,6 +55,17 @@ def names_by_path(asked: Iterable[Asked]) -> dict[Path, tuple[str, ...]]:
     for column in asked:
         names[column.path].append(column.name)
     return {path: tuple(each) for path, each in names.items()}
+
+
+def label_places(positions: Mapping[Asked, list[int]]) -> set[int]:
+    """The columns that are only wanted as labels or groups, which a parser can encode."""
+    labels, others = set(), set()
+    for column, places in positions.items():
+        if column.kind in ("labels", "groups") and len(places) == 1:
+            labels.update(places)
+        else:
+            others.update(places)
+    return labels - others
 
 
 def matcher(column: Asked) -> Callable[[str], object]:

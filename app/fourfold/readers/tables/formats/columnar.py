@@ -1,6 +1,7 @@
 """Parquet and Arrow IPC. A few kilobytes can hold gigabytes, so sizes are checked first."""
 
 import json
+import re
 import struct
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +11,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.ipc
-import pyarrow.parquet
 
 from fourfold.errors import InputError, show
 from fourfold.labels import fold
@@ -29,7 +29,7 @@ from fourfold.readers.tables.formats.blocks import Content
 from fourfold.readers.tables.nested import Route, routes_of, values_at
 from fourfold.readers.tables.raw import RawTable, unreadable
 
-PARQUET = b"PAR1"
+PARQUET, ARROW_FILE = b"PAR1", b"ARROW1"
 BATCH_ROWS = 2**18
 # In multiples of the body limit: what a file may unpack to at once, and in all.
 AT_ONCE, IN_ALL = 2, 8
@@ -119,7 +119,10 @@ def read_parquet(
     content: Content, asked: Sequence[Asked], constants: Mapping[str, Any] | None = None
 ) -> RawTable:
     """`constants` are further columns, each with one value in every row."""
-    file = pa.parquet.ParquetFile(
+    # It loads every cloud's file system, for which a CSV file should not wait.
+    from pyarrow.parquet import ParquetFile
+
+    file = ParquetFile(
         pa.BufferReader(content), pre_buffer=True, coerce_int96_timestamp_unit=INT96_UNIT
     )
     schema, stored = file.schema_arrow, len(file.schema_arrow)
@@ -148,7 +151,7 @@ def read_parquet(
     check_inflated(total, IN_ALL)
 
     # As a dictionary, a repeated label is held once.
-    file = pa.parquet.ParquetFile(
+    file = ParquetFile(
         pa.BufferReader(content),
         metadata=file.metadata,
         read_dictionary=text,
@@ -180,8 +183,8 @@ def _leaves(route: Route, schema: Any, paths: list[list[str]]) -> list[int]:
     return needed or under
 
 
-def read_arrow(content: bytes, asked: Sequence[Asked]) -> RawTable:
-    buffer, is_file = pa.py_buffer(content), content.startswith(b"ARROW1")
+def read_arrow(content: Content, asked: Sequence[Asked]) -> RawTable:
+    buffer, is_file = pa.py_buffer(content), content[: len(ARROW_FILE)] == ARROW_FILE
     messages = _file_messages(content) if is_file else pa.ipc.MessageReader.open_stream(buffer)
     rows = total = 0
     for message in messages:
@@ -192,9 +195,9 @@ def read_arrow(content: bytes, asked: Sequence[Asked]) -> RawTable:
             check_inflated(total, IN_ALL)
 
     open_reader = pa.ipc.open_file if is_file else pa.ipc.open_stream
-    if b"ARROW:extension:name" in content:
+    if content.find(b"ARROW:extension:name") >= 0:
         # If pandas is imported, it fails on its own pd.cut columns. Renaming the type hides them.
-        buffer = pa.py_buffer(content.replace(INTERVAL.encode(), RENAMED_INTERVAL.encode()))
+        buffer = pa.py_buffer(re.sub(re.escape(INTERVAL.encode()), RENAMED_INTERVAL.encode(), content))
     chosen = Selection(asked, open_reader(buffer).schema, rows, {})
     check_file_rows(rows)
     reader = open_reader(buffer, options=pa.ipc.IpcReadOptions(included_fields=chosen.used))
@@ -247,13 +250,13 @@ class FlatTable:
             yield from struct.iter_unpack(layout, self.data[start + 4 : end])
 
 
-def _file_messages(content: bytes) -> Iterator[Any]:
+def _file_messages(content: Content) -> Iterator[Any]:
     """The dictionaries and record batches that the footer lists."""
-    if not content.endswith(b"ARROW1"):
+    if content[-len(ARROW_FILE) :] != ARROW_FILE:
         raise unreadable("The Arrow file lacks its footer. Was it cut short?")
     # The file ends in its footer, the footer's size in 4 bytes, and ARROW1.
     file = FlatTable(content, 0)
-    footer_end = len(content) - 4 - len(b"ARROW1")
+    footer_end = len(content) - 4 - len(ARROW_FILE)
     footer = file.follow(footer_end - file.read("<i", footer_end))
     for blocks in (FOOTER_DICTIONARIES, FOOTER_BATCHES):
         for offset, *_ in footer.structs(blocks, "<qqq"):

@@ -11,8 +11,8 @@ import pyarrow.csv
 
 from fourfold.errors import InputError
 from fourfold.readers.json_text import count_byte
-from fourfold.readers.tables.columns import EVERY_COLUMN, Asked
-from fourfold.readers.tables.formats.blocks import Content
+from fourfold.readers.tables.columns import EVERY_COLUMN, Asked, label_places
+from fourfold.readers.tables.formats.blocks import Content, has_match
 from fourfold.readers.tables.formats.dialect import Dialect
 from fourfold.readers.tables.formats.header import (
     MOST_TITLE_ROWS,
@@ -99,7 +99,7 @@ def read_delimited(text: Content, asked: Sequence[Asked], has_header: bool) -> R
         used = sorted({*outer, *chain.from_iterable(positions.values())})
         types = dict.fromkeys(used, pa.string())
         if not has_row_names:
-            types |= dict.fromkeys(_label_places(positions), CATEGORIES)
+            types |= dict.fromkeys(label_places(positions), CATEGORIES)
         outer_batches = []
         try:
             for batch in _parse(blocks or [memoryview(text)], dialect, len(header), types):
@@ -121,27 +121,18 @@ def read_delimited(text: Content, asked: Sequence[Asked], has_header: bool) -> R
     )
 
 
-def _label_places(positions: Mapping[Asked, list[int]]) -> set[int]:
-    """The columns that are only wanted as labels or groups, which the parser can encode."""
-    labels, others = set(), set()
-    for column, places in positions.items():
-        if column.kind in ("labels", "groups") and len(places) == 1:
-            labels.update(places)
-        else:
-            others.update(places)
-    return labels - others
-
-
 def _parse(
     blocks: list[memoryview], dialect: Dialect, width: int, types: Mapping[int, Any]
 ) -> Iterator[Any]:
     """Arrow's batches of the rows under the header. A column's name is its position."""
     named_types = {str(position): arrow_type for position, arrow_type in types.items()}
+    # Looking for line feeds in cells takes a pass, and only matters where Arrow cuts a block up.
+    is_cut = max(map(len, blocks)) > LONGEST_ROW
     options = (
         pa.csv.ReadOptions(
             column_names=list(map(str, range(width))), block_size=LONGEST_ROW, use_threads=False
         ),
-        pa.csv.ParseOptions(delimiter=dialect.separator, newlines_in_values=True),
+        pa.csv.ParseOptions(delimiter=dialect.separator, newlines_in_values=is_cut),
         pa.csv.ConvertOptions(
             include_columns=list(named_types), column_types=named_types, check_utf8=False
         ),
@@ -189,8 +180,9 @@ def _with_empty_lists(text: bytes, dialect: Dialect, width: int) -> bytes:
     lists = b"\n%b\n" % separator.join([b"[]"] * width)
     for empty in (b"", b'""'):
         row = b"\n%b\n" % separator.join([empty] * width)
-        # Twice, because neighbouring rows share a line feed.
-        text = text.replace(row, lists).replace(row, lists)
+        if has_match(text, re.escape(row)):
+            # Twice, because neighbouring rows share a line feed.
+            text = text.replace(row, lists).replace(row, lists)
     return text
 
 

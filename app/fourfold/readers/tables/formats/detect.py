@@ -18,7 +18,7 @@ from fourfold.errors import InputError, show
 from fourfold.limits import MIB, check_inflated
 from fourfold.readers.tables.columns import Asked
 from fourfold.readers.tables.formats.blocks import Content, as_cell, is_large
-from fourfold.readers.tables.formats.columnar import PARQUET, read_arrow, read_parquet
+from fourfold.readers.tables.formats.columnar import ARROW_FILE, PARQUET, read_arrow, read_parquet
 from fourfold.readers.tables.formats.delimited import read_delimited
 from fourfold.readers.tables.formats.json_tables import parse_document, read_json
 from fourfold.readers.tables.formats.unsupported import FORMATS, refuse_known
@@ -27,7 +27,7 @@ from fourfold.readers.tables.raw import RawTable, unreadable
 # How files begin.
 GZIP = b"\x1f\x8b"
 ZIP = b"PK\x03\x04"
-ARROW = (b"ARROW1", b"\xff\xff\xff\xff")
+ARROW = (ARROW_FILE, b"\xff\xff\xff\xff")
 BINARY_FORMATS = (ZIP, PARQUET, *ARROW)
 JSON = re.compile(rb'\s*(\[\s*[{\[]|\{\s*["}])')
 
@@ -67,7 +67,7 @@ def open_content(file: BinaryIO, encoding: str, sheet: str) -> FileContent:
     if start.startswith(BINARY_FORMATS):
         if encoding:
             raise InputError("conflicting_options", "applies only to text files.", "encoding")
-        return FileContent(_mapped(file) if start.startswith(PARQUET) else file.read())
+        return FileContent(file.read() if start.startswith(ZIP) else _mapped(file))
 
     text, guessed = _decode(file, encoding)
     if re.match(rb"\s*+\Z", text):
@@ -88,7 +88,7 @@ def read_content(
         return read_workbook(bytes(content), asked, sheet, has_header)
     if content[: len(PARQUET)] == PARQUET:
         return read_parquet(content, asked)
-    return read_arrow(bytes(content), asked)
+    return read_arrow(content, asked)
 
 
 def _read_text(opened: FileContent, asked: Sequence[Asked], has_header: bool) -> RawTable:
@@ -128,7 +128,8 @@ def _inflated(packed: BinaryIO) -> BinaryIO:
     with gzip.open(packed) as stream:
         while content.write(stream.read(MIB)):
             check_inflated(content.tell())
-    return content
+    # One that is made from bytes gives them back without a copy.
+    return io.BytesIO(content.getvalue())
 
 
 def _guess_encoding(file: BinaryIO) -> str:

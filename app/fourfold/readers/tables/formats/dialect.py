@@ -90,6 +90,9 @@ class Dialect:
         """In a TSV written without quoting, two stray quotes would hide the rows between them."""
         if self.separator != "\t" or text.find(b'"') < 0:
             return None
+        if not has_match(text, rb'[\t\n]"[^"\n]*\n'):
+            # No cell runs over the end of its line, which spares the slow search below.
+            return None
         whole_row = rb"\n(?=(?:[^\t\n]*+\t){%d}[^\t\n]*+\n)" % (width - 1)
         stray = re.search(whole_row + rb'(?:[^\t\n]*+\t)*?"(?=[^"]*\t)[^"\n]*+\n', text)
         return stray.end() - 1 if stray else None

@@ -7,7 +7,7 @@ Whatever this reader cannot vouch for raises `NotUniform`, and json_tables.py re
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
 from itertools import chain, pairwise
 from typing import Any
@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 import pyarrow.json
 
 from fourfold.labels import EXACT_IN_FLOAT, fold
-from fourfold.readers.tables.columns import Asked, locate
+from fourfold.readers.tables.columns import Asked, label_places, locate
 from fourfold.readers.tables.formats.blocks import Content, has_match, line_blocks
 from fourfold.readers.tables.formats.json_tables import line_of, parsed_lines
 from fourfold.readers.tables.nested import routes_of, values_at
@@ -51,7 +51,7 @@ def read_uniform_lines(text: Content, asked: Sequence[Asked]) -> RawTable:
         raise NotUniform
     header = list(dict.fromkeys(chain.from_iterable(records)))
     pattern = rf"\A(?: *(?:{_object_pattern(records)} *)?\n)*\z".encode()
-    if len(pattern) > LONGEST_PATTERN or len(set(map(fold, header))) < len(header):
+    if len(pattern) > LONGEST_PATTERN:
         raise NotUniform
 
     def first_cells(position: int) -> list[Any]:
@@ -59,6 +59,9 @@ def read_uniform_lines(text: Content, asked: Sequence[Asked]) -> RawTable:
 
     routes = routes_of(asked, header, first_cells)
     positions = locate(asked, [route.name for route in routes])
+    if len({fold(route.name) for route in routes}) < len(routes):
+        raise NotUniform
+    labels = label_places(positions)
     used = {at: routes[at] for places in positions.values() for at in places}
     types = {header[r.position]: pa.infer_type(first_cells(r.position)) for r in used.values()}
     options = pa.json.ParseOptions(pa.schema(types), unexpected_field_behavior="ignore")
@@ -68,20 +71,20 @@ def read_uniform_lines(text: Content, asked: Sequence[Asked]) -> RawTable:
             raise NotUniform
         at_once = pa.json.ReadOptions(use_threads=False, block_size=len(block))
         table = pa.json.read_json(pa.BufferReader(block), at_once, options)
-        table.validate(full=True)
-        return {
-            at: values_at(table[header[route.position]].chunk(0), route.steps)
-            for at, route in used.items()
-        }
+        batch = {}
+        for at, route in used.items():
+            [cells] = table[header[route.position]].chunks
+            if cells.type.num_fields:
+                cells.validate(full=True)
+            batch[at] = values_at(cells, route.steps)
+        if not all(_reads_alike(batch[at], column) for column, [at] in positions.items()):
+            raise NotUniform
+        for at in labels:
+            batch[at] = batch[at].dictionary_encode()
+        return batch
 
-    def batches() -> Iterator[dict[int, Any]]:
-        for batch in in_threads(parse, list(line_blocks(text))):
-            for column, places in positions.items():
-                if len(places) > 1 or not _reads_alike(batch[places[0]], column):
-                    raise NotUniform
-            yield batch
-
-    return RawTable(positions, batches(), header, lambda row: line_of(text, row))
+    batches = in_threads(parse, list(line_blocks(text)))
+    return RawTable(positions, batches, header, lambda row: line_of(text, row))
 
 
 def _reads_alike(cells: Any, column: Asked) -> bool:
