@@ -19,6 +19,10 @@ class WithoutPandas:
 def main() -> None:
     sys.meta_path.insert(0, WithoutPandas)
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    from fourfold.schemas.base import Schema
+
+    # A command validates few of the schemas, so let each be built when it is first used.
+    Schema.model_config["defer_build"] = True
     from fourfold import cli
 
     try:

@@ -24,7 +24,7 @@ from fourfold.metrics.sweep import as_written
 # Small enough to stay in the CPU's cache, and for bad input to be noticed at once.
 CHUNK = 8192
 SLOTS = 2**15
-MANY_STRINGS = 100_000
+FIRST_STRINGS, MANY_STRINGS = 2048, 100_000
 BOOLEAN_TYPES = {bool, np.bool_}
 
 
@@ -173,7 +173,7 @@ def _are_separate_strings(values: Any) -> bool:
     """Whether equal strings are separate objects, and so many that Arrow is worth loading."""
     if len(values) < MANY_STRINGS or not _starts_with_text(values):
         return False
-    first = [value for value in values[:CHUNK] if isinstance(value, str)]
+    first = [value for value in values[:FIRST_STRINGS] if isinstance(value, str)]
     return len(set(map(id, first))) > 2 * len(set(first))
 
 

@@ -3,14 +3,15 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from fourfold.metrics.counts import Codes
 from fourfold.readers.threads import in_threads
 
 CHUNK = 2**15
-SEPARATOR = "\0"
+# Ends each string. A chunk whose text holds one is looked up value by value.
+END = "\0"
 
 
 def look_up_strings(values: Any, look_up: Callable[[Sequence[Any]], Codes]) -> Iterator[Codes]:
@@ -25,14 +26,19 @@ def look_up_strings(values: Any, look_up: Callable[[Sequence[Any]], Codes]) -> I
         if encoded is None:
             yield look_up(values[start : start + CHUNK])
         else:
-            yield look_up(encoded.dictionary.to_pylist()).take(encoded.indices.to_numpy())
+            distinct = [text.removesuffix(END) for text in encoded.dictionary.to_pylist()]
+            yield look_up(distinct).take(encoded.indices.to_numpy())
 
 
 def _encoded(chunk: list[Any]) -> Any:
-    """None unless all are text. Joining and splitting leaves most of the work to other cores."""
+    """None unless all are text. Joining them is the quickest way out of Python's objects."""
     try:
-        joined = pa.array([SEPARATOR.join(chunk)], pa.large_string())
+        joined = (END.join(chunk) + END).encode()
     except (TypeError, UnicodeError):
         return None
-    cells = pc.split_pattern(joined, SEPARATOR).values
-    return cells.dictionary_encode() if len(cells) == len(chunk) else None
+    ends = np.flatnonzero(np.frombuffer(joined, np.uint8) == ord(END)) + 1
+    if len(ends) > len(chunk):
+        return None
+    offsets = pa.py_buffer(np.append(0, ends).astype(np.int64, copy=False))
+    cells = pa.LargeStringArray.from_buffers(len(chunk), offsets, pa.py_buffer(joined))
+    return cells.dictionary_encode()

@@ -197,7 +197,9 @@ def read_arrow(content: Content, asked: Sequence[Asked]) -> RawTable:
     open_reader = pa.ipc.open_file if is_file else pa.ipc.open_stream
     if content.find(b"ARROW:extension:name") >= 0:
         # If pandas is imported, it fails on its own pd.cut columns. Renaming the type hides them.
-        buffer = pa.py_buffer(re.sub(re.escape(INTERVAL.encode()), RENAMED_INTERVAL.encode(), content))
+        buffer = pa.py_buffer(
+            re.sub(re.escape(INTERVAL.encode()), RENAMED_INTERVAL.encode(), content)
+        )
     chosen = Selection(asked, open_reader(buffer).schema, rows, {})
     check_file_rows(rows)
     reader = open_reader(buffer, options=pa.ipc.IpcReadOptions(included_fields=chosen.used))

@@ -157,17 +157,20 @@ def _guess_encoding(file: BinaryIO) -> str:
     return "utf-8"
 
 
-def _as_utf8(file: BinaryIO, encoding: str) -> Content:
-    if encoding == "utf-8":
-        text = _mapped(file)
-        if text[-1:] == b"\n" and text[:3] != codecs.BOM_UTF8 and text.find(b"\r") < 0:
-            as_cell(text, pa.large_string()).validate(full=True)
-            return text
-        del text
-    return _transcoded(file, encoding)
+def _is_ready(text: Content) -> bool:
+    """Whether `_as_utf8` would only copy it. A NUL may be half a character of UTF-16."""
+    if text[-1:] != b"\n" or text[:3] == codecs.BOM_UTF8:
+        return False
+    if text.find(b"\r") >= 0 or text.find(b"\0") >= 0:
+        return False
+    try:
+        as_cell(text, pa.large_string()).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
-def _transcoded(file: BinaryIO, encoding: str) -> bytes:
+def _as_utf8(file: BinaryIO, encoding: str) -> bytes:
     """A piece at a time, so that a large file is in memory only once."""
     file.seek(0)
     text = io.BytesIO()
@@ -183,6 +186,11 @@ def _transcoded(file: BinaryIO, encoding: str) -> bytes:
 
 def _decode(file: BinaryIO, given: str) -> tuple[Content, str]:
     """The text as UTF-8, and the encoding if it is a guess."""
+    if not given:
+        if _is_ready(text := _mapped(file)):
+            return text, ""
+        del text
+        file.seek(0)
     encoding = given or _guess_encoding(file)
     with suppress(LookupError, ValueError):
         # These two are for host names, and take quadratic time.

@@ -116,7 +116,9 @@ class Dialect:
     def first_ragged_row(self, text: Content, start: int, width: int) -> int:
         return self._skip(text, start, b"*", b"{%d}" % (width - 1))
 
-    def _skip(self, text: Content | memoryview, start: int, rows: bytes, further_cells: bytes) -> int:
+    def _skip(
+        self, text: Content | memoryview, start: int, rows: bytes, further_cells: bytes
+    ) -> int:
         row = self._blanks + self._cell + repeated(self._next_cell, further_cells) + rb"\n"
         match = re.compile(repeated(row, rows) + self._blanks).match(text, start)
         return match.end() if match else len(text)
