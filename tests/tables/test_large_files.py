@@ -53,7 +53,7 @@ ODD_VALUES = (
 JSON_REQUESTS = (
     {},
     {"y_pred": "out.p"},
-    {"y_score": "s"},
+    {"y_score": "s", "positive_label": 1},
     {"y_score": "both"},
     {"y_score": "both.1"},
     {"sample_weight": "s", "slices": ["g"]},
@@ -109,6 +109,18 @@ def test_json_lines(seed, tmp_path, in_small_blocks):
         call = fourfold.evaluate_multilabel if "y_true" in request else fourfold.evaluate
         expected = outcome(call, data=path, **request)
         assert in_small_blocks(call, data=path, **request) == expected, request
+
+
+@pytest.mark.parametrize("odd", ODD_VALUES, ids=lambda text: text[:20])
+def test_an_odd_value_in_the_last_line(odd, tmp_path, in_small_blocks):
+    usual = {"y_true": "1", "y_pred": "0", "y_score": "0.5", "unread": '"a"'}
+    for key in ("y_pred", "y_score", "unread"):
+        records = [usual] * 10 + [usual | {key: odd}]
+        fields = (",".join(f'"{name}":{value}' for name, value in r.items()) for r in records)
+        (path := tmp_path / key).write_text("".join(f"{{{each}}}\n" for each in fields), "utf-8")
+        request = {"data": path, "y_score": "y_score"}
+        expected = outcome(fourfold.evaluate, **request)
+        assert in_small_blocks(fourfold.evaluate, **request) == expected, key
 
 
 def test_uniform_lines_need_no_general_reader(tmp_path, in_small_blocks, monkeypatch):

@@ -28,7 +28,8 @@ SAMPLE_BYTES = 2**16
 # About 250 keys. An object with more is a map, whose keys would not repeat anyway.
 LONGEST_PATTERN = 2**15
 STRING = r'"(?:[^"\\\n]|\\.)*"'
-NUMBER = r"-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?|NaN|-?Infinity"
+# Digits are counted, because the general reader refuses integers that have thousands.
+NUMBER = r"-?\d{1,22}(?:\.\d+)?(?:[eE][-+]?\d+)?|NaN|-?Infinity"
 SCALAR = f"{STRING}|{NUMBER}|true|false|null"
 # Where commas and the like must stand is left to Arrow, which checks it.
 COMMA = " *,? *"
