@@ -12,6 +12,7 @@ Result = TypeVar("Result")
 
 # One thread takes in the results, and could not keep up with more.
 MOST_THREADS = 4
+AHEAD_PER_THREAD = 3
 
 
 def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
@@ -24,7 +25,7 @@ def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterato
         pending: deque[Future[Result]] = deque()
         for item in items:
             pending.append(pool.submit(work, item))
-            if len(pending) > threads:
+            if len(pending) > AHEAD_PER_THREAD * threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
