@@ -39,7 +39,7 @@ def read_delimited(text: Content, asked: Sequence[Asked], has_header: bool) -> R
         dialect, width = _dialect_of_rows(text[:SAMPLE_BYTES], asked)
         start, header = 0, numbered_header(width, asked)
         made_up_header = dialect.separator.encode().join([b"0"] * width)
-        text = b"%b\n%b" % (made_up_header, memoryview(text))
+        text = b"\n".join([made_up_header, text])
     if "\0" in "".join(header):
         raise unreadable(f"The file is not {FORMATS}.")
     head = text[: start + SAMPLE_BYTES]
