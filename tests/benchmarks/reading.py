@@ -99,7 +99,7 @@ def object_columns():
     against("1M rows of 77 classes in pandas object columns", ours, "pd.crosstab", theirs, 2.5)
 
 
-def written_dates():
+def written_dates(folder):
     rows = label_rows(5 * ROWS, 2)
     days = pl.Series(f"{d.month}/{d.day}/{d.year}" for d in pd.date_range("2026", periods=365))
     day = days.gather(np.random.default_rng(1).integers(len(days), size=5 * ROWS))
@@ -112,11 +112,19 @@ def written_dates():
         lambda: frame.group_by(month, *LABELS).len(),
         rounds=3,
     )
+    frame.write_csv(path := folder / "dates.csv")
+    errors = (pl.col("y_true") != pl.col("y_pred")).mean()
+    against(
+        "the same in CSV, searched for weak spots",
+        partial(fourfold.evaluate, data=path, features=["day"]),
+        "Polars' errors by month",
+        lambda: pl.scan_csv(path).group_by(month).agg(errors).collect(),
+        rounds=3,
+    )
 
 
 def reading():
     with tempfile.TemporaryDirectory() as folder:
-        for measure in (label_files, score_file, command):
+        for measure in (label_files, score_file, command, written_dates):
             measure(Path(folder))
     object_columns()
-    written_dates()

@@ -25,6 +25,8 @@ ENOUGH_ROWS, NEARLY_ALL = 20, 0.9
 NAMES_AN_ID = re.compile(r"(^|[\W_])(?i:id|uuid|index)$|[a-z]I[dD]$")
 FEW_IDS = 100
 FIRST_ROWS = 1000
+# No number holds these: 3/14/2026, 14:30, 2026-03-14, 14.3.2026 and Mar 14.
+DATE_MARKS = r"[/:]|\d-\w|\.\d\d?\.\d{4}|[A-Za-z] \d"
 NOT_CONVERTED = pa.ArrowException, OverflowError, UnicodeError, TypeError, ValueError
 
 
@@ -121,7 +123,9 @@ def _as_numbers_or_dates(
     # Words have no digit.
     if not pc.all(pc.match_substring_regex(first, r"\d"), min_count=0).as_py():
         return None
-    if may_be_numbers and not _are_codes(texts):
+    # Arrow takes long over each cell that is no number, so dates are not tried as numbers.
+    has_date_marks = pc.any(pc.match_substring_regex(first, DATE_MARKS)).as_py()
+    if may_be_numbers and not has_date_marks and not _are_codes(texts):
         with suppress(InputError, pa.ArrowInvalid):
             numbers = parse_numbers(texts, point_may_group=decimal_comma_likely)
             return Numbers(numbers.to_numpy(zero_copy_only=False))
