@@ -15,6 +15,7 @@ from tests.benchmarks.large import large
 from tests.benchmarks.load import burst, steady
 from tests.benchmarks.measure import missed
 from tests.benchmarks.python import python
+from tests.benchmarks.reading import reading
 from tests.benchmarks.refusals import refusals
 from tests.benchmarks.sampling import sampling
 from tests.benchmarks.speed import speed
@@ -22,7 +23,7 @@ from tests.benchmarks.spots import spot_speed, spots
 from tests.benchmarks.starvation import overload, starvation
 
 SIMULATIONS = (coverage, sampling, independent, gaps, clusters, gates, spots, benefit)
-SPEEDS = (speed, python, engine, spot_speed, growth, large)
+SPEEDS = (speed, python, engine, reading, spot_speed, growth, large)
 TIMED = (*SPEEDS, refusals, starvation, overload, burst, steady)
 BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (*TIMED, doubts, *SIMULATIONS)}
 

@@ -4,6 +4,9 @@ import gc
 import weakref
 
 import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from sklearn.metrics import average_precision_score, roc_auc_score
@@ -135,3 +138,36 @@ def test_whole_numbers_are_numbered_as_np_unique_numbers_them(numbers):
         numbered(numbers), np.unique(numbers, return_inverse=True), strict=True
     ):
         np.testing.assert_array_equal(found, expected)
+
+
+MANY = 100_003
+TEXT_COLUMNS = [
+    np.array,
+    pd.Series,
+    pl.Series,
+    pa.array,
+    lambda rows: pd.Series(rows, dtype=object),
+]
+
+
+@pytest.mark.parametrize("column", TEXT_COLUMNS)
+def test_long_columns_of_text_ids_give_the_report_of_numbers(column):
+    random = np.random.default_rng(0)
+    truth, guess, customer = (random.integers(size, size=MANY) for size in (2, 2, 500))
+    guess[customer < 100] = 0
+    texts = {"cluster": column([f"é{each}" for each in customer])}
+    texts["id"] = column([f"row {row}" for row in range(MANY)])
+    options = {"confidence_level": 0.9, "mistakes": 1}
+    found = fourfold.evaluate(truth, guess, **texts, **options)
+    expected = fourfold.evaluate(truth, guess, cluster=customer, **options)
+    assert_same(found.intervals.to_dict(), expected.intervals.to_dict())
+    assert found.mistakes[0].id == f"row {expected.mistakes[0].id}"
+
+    with pytest.raises(fourfold.InputError, match=r"cluster\[7\] is missing"):
+        fourfold.evaluate(truth, guess, cluster=column(["a"] * 7 + [""] * (MANY - 7)), **options)
+
+
+@pytest.mark.parametrize("odd", ["e\u0301", "", " a", "\ud800", "ab"])
+def test_long_arrays_of_strings_give_the_report_or_refusal_of_lists(odd):
+    truth = np.array(["a", "b", "é"] * (MANY // 3) + [odd, "a"])[::-1]
+    assert_same(outcome(truth, truth[::-1]), outcome(truth.tolist(), truth[::-1].tolist()))

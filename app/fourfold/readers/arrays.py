@@ -17,7 +17,7 @@ from fourfold.errors import InputError, field_name, shorten, show
 from fourfold.limits import check_distinct
 from fourfold.metrics.sweep import as_written
 from fourfold.readers.ids import decode_clusters
-from fourfold.readers.label_lists import checked_labels, plain_value
+from fourfold.readers.label_lists import checked_labels, encode_texts, plain_value
 from fourfold.readers.lists import checked_for_false_ties, decode_list
 from fourfold.readers.rows import require_rows
 from fourfold.schemas.requests import Given, Kind, Reading
@@ -190,6 +190,8 @@ def _from_numpy(array: NDArray[Any], kind: Kind) -> Column:
         return Numbers(
             array if is_float else checked_for_false_ties(_as_doubles(array), array.flat)
         )
+    if kind in ("labels", "groups") and array.ndim == 1 and array.dtype.kind in "OU":
+        return encode_texts(array, kind == "groups")
     if kind in ("scores", "amounts") or array.dtype.kind not in "biuf" or not array.size:
         return decode_list(_python_values(array), kind)
     if array.ndim != (2 if kind == "tags" else 1):

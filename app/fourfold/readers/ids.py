@@ -8,7 +8,7 @@ from fourfold.dataset.columns import Numbers, RowIds
 from fourfold.errors import InputError, shorten, show
 from fourfold.labels import Label, read_label
 from fourfold.metrics.tally import numbered
-from fourfold.readers.label_lists import is_missing, plain_value
+from fourfold.readers.label_lists import MANY_STRINGS, is_missing, plain_value
 from fourfold.readers.rows import require_rows
 
 LONGEST_ID = 999
@@ -16,9 +16,15 @@ LONGEST_ID = 999
 
 def decode_clusters(value: Any) -> Numbers:
     """A number for each distinct id."""
-    ids = _listed(value)
-    if isinstance(ids, np.ndarray):
+    ids = _column(value)
+    if isinstance(ids, np.ndarray) and ids.dtype.kind in "biu":
         return Numbers(numbered(ids)[1].astype(np.float64))
+    if len(ids) >= MANY_STRINGS:
+        from fourfold.readers.strings import numbered_texts
+
+        if (numbers := numbered_texts(ids)) is not None:
+            return Numbers(numbers)
+    ids = _to_list(ids)
     try:
         number_of: dict[object, float] = dict.fromkeys(ids, 0)
     except TypeError:
@@ -29,7 +35,7 @@ def decode_clusters(value: Any) -> Numbers:
 
 
 def decode_ids(value: Any) -> RowIds:
-    ids = _listed(value)
+    ids = _column(value)
     numbers = decode_clusters(ids).values
     if (missing := np.isnan(numbers)).any():
         raise InputError("invalid_id", "is missing. Give every row its id.", int(missing.argmax()))
@@ -39,7 +45,7 @@ def decode_ids(value: Any) -> RowIds:
         raise InputError("duplicate_id", complaint, rows[1])
 
     def of_row(row: int) -> Label:
-        id = plain_value(ids[row])
+        [id] = map(plain_value, _to_list(ids[row : row + 1]))
         try:
             return read_label(id)
         except InputError:
@@ -48,22 +54,24 @@ def decode_ids(value: Any) -> RowIds:
     return RowIds(len(ids), of_row)
 
 
-def _listed(value: Any) -> Any:
-    """As a sequence of Python's values, or an array of integers."""
+def _column(value: Any) -> Any:
+    """A list, a NumPy array, or another library's column that can be sliced by position."""
     if not isinstance(value, list | tuple | range):
-        if not hasattr(value, "__array__") or np.ndim(value) != 1:
+        if not hasattr(value, "__array__") or len(getattr(value, "shape", [None])) != 1:
             raise InputError("invalid_value", f"must be a list of ids, but is {show(value)}.")
-        is_plain = isinstance(value, np.ndarray) and not np.ma.is_masked(value)
-        if not (is_plain and value.dtype.kind in "biu"):
-            value = _to_list(value)
+        if np.ma.isMaskedArray(value):
+            value = value.tolist()
+        elif isinstance(dtype := getattr(value, "dtype", None), np.dtype) and dtype.kind in "biu":
+            value = np.asarray(value)
+        elif hasattr(value, "iloc"):
+            value = value.array
     require_rows(len(value))
     return value
 
 
-def _to_list(array: Any) -> Any:
-    """Arrow, pandas or Polars, and NumPy each have their own name for it."""
-    if hasattr(array, "to_pylist"):
-        return array.to_pylist()
-    if hasattr(array, "to_list"):
-        return array.to_list()
-    return array.tolist()
+def _to_list(column: Any) -> Any:
+    """Arrow, Polars and NumPy each have their own name for it."""
+    for convert in ("to_pylist", "to_list", "tolist"):
+        if hasattr(column, convert):
+            return getattr(column, convert)()
+    return column

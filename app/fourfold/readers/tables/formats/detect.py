@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import mmap
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,22 +12,22 @@ from functools import partial
 from itertools import filterfalse, islice
 from typing import BinaryIO
 
-import chardet
+import pyarrow as pa
 
 from fourfold.errors import InputError, show
 from fourfold.limits import MIB, check_inflated
 from fourfold.readers.tables.columns import Asked
-from fourfold.readers.tables.formats.columnar import PARQUET, read_arrow, read_parquet
+from fourfold.readers.tables.formats.blocks import Content, as_cell, is_large
+from fourfold.readers.tables.formats.columnar import ARROW_FILE, PARQUET, read_arrow, read_parquet
 from fourfold.readers.tables.formats.delimited import read_delimited
 from fourfold.readers.tables.formats.json_tables import parse_document, read_json
 from fourfold.readers.tables.formats.unsupported import FORMATS, refuse_known
-from fourfold.readers.tables.formats.xlsx import read_workbook
 from fourfold.readers.tables.raw import RawTable, unreadable
 
 # How files begin.
 GZIP = b"\x1f\x8b"
 ZIP = b"PK\x03\x04"
-ARROW = (b"ARROW1", b"\xff\xff\xff\xff")
+ARROW = (ARROW_FILE, b"\xff\xff\xff\xff")
 BINARY_FORMATS = (ZIP, PARQUET, *ARROW)
 JSON = re.compile(rb'\s*(\[\s*[{\[]|\{\s*["}])')
 
@@ -44,11 +45,15 @@ LIKELY_ENCODINGS = (
 class FileContent:
     """A file unpacked, and if it is text, as UTF-8 whose lines all end in a line feed."""
 
-    content: bytes
+    content: Content
     is_text: bool = False
     guessed_encoding: str = ""
     document: object = None
     """Its value, if it is JSON but not JSON Lines."""
+
+    @property
+    def is_json_lines(self) -> bool:
+        return self.is_text and self.document is None and JSON.match(self.content) is not None
 
 
 def open_content(file: BinaryIO, encoding: str, sheet: str) -> FileContent:
@@ -62,10 +67,10 @@ def open_content(file: BinaryIO, encoding: str, sheet: str) -> FileContent:
     if start.startswith(BINARY_FORMATS):
         if encoding:
             raise InputError("conflicting_options", "applies only to text files.", "encoding")
-        return FileContent(file.read())
+        return FileContent(file.read() if start.startswith(ZIP) else _mapped(file))
 
     text, guessed = _decode(file, encoding)
-    if text.isspace():
+    if re.match(rb"\s*+\Z", text):
         raise unreadable("The file is empty.")
     return FileContent(text, True, guessed, parse_document(text) if JSON.match(text) else None)
 
@@ -77,9 +82,11 @@ def read_content(
     content = opened.content
     if opened.is_text:
         return _read_text(opened, asked, has_header)
-    if content.startswith(ZIP):
-        return read_workbook(content, asked, sheet, has_header)
-    if content.startswith(PARQUET):
+    if content[: len(ZIP)] == ZIP:
+        from fourfold.readers.tables.formats.xlsx import read_workbook
+
+        return read_workbook(bytes(content), asked, sheet, has_header)
+    if content[: len(PARQUET)] == PARQUET:
         return read_parquet(content, asked)
     return read_arrow(content, asked)
 
@@ -106,12 +113,23 @@ def _start_of(file: BinaryIO) -> bytes:
     return start
 
 
+def _mapped(file: BinaryIO) -> Content:
+    """All its bytes. Copying a large file into memory would take as long as parsing it."""
+    if is_large(file.seek(0, io.SEEK_END)):
+        # An upload is in memory already, and some file systems cannot map.
+        with suppress(OSError):
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    file.seek(0)
+    return file.read()
+
+
 def _inflated(packed: BinaryIO) -> BinaryIO:
     content = io.BytesIO()
     with gzip.open(packed) as stream:
         while content.write(stream.read(MIB)):
             check_inflated(content.tell())
-    return content
+    # One that is made from bytes gives them back without a copy.
+    return io.BytesIO(content.getvalue())
 
 
 def _guess_encoding(file: BinaryIO) -> str:
@@ -127,6 +145,8 @@ def _guess_encoding(file: BinaryIO) -> str:
         # chardet reads only the start, and is misled by numbers and repeated labels.
         words = islice(NON_ASCII_WORD.finditer(sample), SAMPLE_WORDS)
         sample = b" ".join(dict.fromkeys(word[0] for word in words))
+    import chardet
+
     # Not detect(include_encodings=...), which needs chardet 7: lm-eval requires an older one.
     for guess in chardet.detect_all(sample, ignore_threshold=True):
         with suppress(LookupError):
@@ -135,6 +155,19 @@ def _guess_encoding(file: BinaryIO) -> str:
     if b"\0" in sample:
         raise unreadable(f"The file holds binary data, and is not {FORMATS}.")
     return "utf-8"
+
+
+def _is_ready(text: Content) -> bool:
+    """Whether `_as_utf8` would only copy it. A NUL may be half a character of UTF-16."""
+    if text[-1:] != b"\n" or text[:3] == codecs.BOM_UTF8:
+        return False
+    if text.find(b"\r") >= 0 or text.find(b"\0") >= 0:
+        return False
+    try:
+        as_cell(text, pa.large_string()).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def _as_utf8(file: BinaryIO, encoding: str) -> bytes:
@@ -151,8 +184,13 @@ def _as_utf8(file: BinaryIO, encoding: str) -> bytes:
     return text.getvalue()
 
 
-def _decode(file: BinaryIO, given: str) -> tuple[bytes, str]:
+def _decode(file: BinaryIO, given: str) -> tuple[Content, str]:
     """The text as UTF-8, and the encoding if it is a guess."""
+    if not given:
+        if _is_ready(text := _mapped(file)):
+            return text, ""
+        del text
+        file.seek(0)
     encoding = given or _guess_encoding(file)
     with suppress(LookupError, ValueError):
         # These two are for host names, and take quadratic time.

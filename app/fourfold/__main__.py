@@ -1,0 +1,36 @@
+"""Starts the `fourfold` command. On a small file, nearly all its time goes on imports."""
+
+import gc
+import sys
+
+
+class WithoutPandas:
+    """An import hook. pyarrow loads pandas wherever it is installed, and files never need it."""
+
+    @staticmethod
+    def find_spec(name: str, *_: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError("The fourfold command does without pandas.", name=name)
+
+
+def main() -> None:
+    sys.meta_path.insert(0, WithoutPandas)
+    # The collector would search all that the imports make, over and over.
+    gc.disable()
+    from fourfold.schemas.base import Schema
+
+    # A command validates few of the schemas, so let each be built when it is first used.
+    Schema.model_config["defer_build"] = True
+    from fourfold import cli
+
+    gc.freeze()
+    gc.enable()
+    try:
+        cli.main(prog_name="fourfold")
+    finally:
+        # Python would search every object again as it exits.
+        gc.freeze()
+
+
+if __name__ == "__main__":
+    main()
