@@ -203,10 +203,12 @@ def _jackknife(sets: Sets, path: ScorePath, alpha: float) -> BoundsByPath:
 
 def _padded(batch: Sets, paths: list[ScorePath]) -> Padded:
     """Each score of the first set, then of the next, and so on. It serves every level."""
-    known, key = batch[0].jackknives, (len(batch), *map(str, paths))
+    first, tables = batch[0], [each.table for each in batch]
+    if len(batch) not in first.jackknives:
+        sample = Scaled.of_alike([each.matrix for each in batch], first.table)
+        first.jackknives[len(batch)] = sample, {}
+    (scaled, known), key = first.jackknives[len(batch)], tuple(map(str, paths))
     if key not in known:
-        tables = [each.table for each in batch]
-        scaled = Scaled.of_alike([each.matrix for each in batch], tables[0])
         low, high = np.array([(path.score.low, path.score.high) for path in paths], float).T
         padded = scaled.sample.pad(scaled.statistic(paths, tables), low, high)
         # The report's own values, which can differ from the jackknife's in the last digit.

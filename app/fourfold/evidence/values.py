@@ -8,7 +8,7 @@ import numpy as np
 from fourfold.evidence.class_table import keyed
 from fourfold.evidence.counted import Counted
 from fourfold.evidence.influence import effect_on_cells, influence_on, is_of_cells
-from fourfold.evidence.samples import formula_of
+from fourfold.evidence.samples import Scaled, formula_of
 from fourfold.metrics.averages import row_values
 from fourfold.metrics.counts import Floats
 from fourfold.metrics.intervals.clusters import NO_EFFECT, DesignEffect, design_effect
@@ -32,8 +32,11 @@ from fourfold.schemas.paths import ScorePath
 class Values(Counted):
     """All that the interval methods work from."""
 
-    jackknives: dict[tuple[object, ...], Padded] = field(default_factory=dict)
-    """The jackknife of each batch of scores, which serves every confidence level."""
+    jackknives: dict[int, tuple[Scaled, dict[tuple[str, ...], Padded]]] = field(
+        default_factory=dict
+    )
+    """For the batch of sets that starts with this one, by its length: their sample, and the
+    jackknife of each list of scores."""
     _values: dict[str, dict[str, float]] = field(default_factory=dict)
     _influences: dict[str, Influence] = field(default_factory=dict)
     _effects: dict[str, DesignEffect] = field(default_factory=dict)
