@@ -48,6 +48,7 @@ class RowKeywords(OptionKeywords, total=False):
     sample_weight: Column
     count: Column
     cluster: Column
+    strata: Column
     slices: Mapping[str, Column] | Sequence[str] | None
     features: Mapping[str, Column] | Column | None
     """Columns by name, or a frame of them. With `data`, also their names, or `"*"`."""

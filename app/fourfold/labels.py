@@ -129,3 +129,7 @@ def retype_for(texts: Iterable[str]) -> Callable[[str], Label | None]:
         if None not in map(retype, texts):
             return retype
     return str
+
+
+def plain_number(number: float) -> int | float:
+    return int(number) if float(number).is_integer() and abs(number) < EXACT_IN_FLOAT else number

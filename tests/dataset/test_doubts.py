@@ -233,6 +233,12 @@ DOUBTED = {
         "form": {"truth_file": b"key,y_true\na,1\nb,0\nc,0\n", "by_position": True},
     },
     "scores_disagree": RIGHT | {"y_score": CONFIDENCE},
+    "labels_not_random": {
+        "y_true": [1, 0, None],
+        "y_pred": [1, 0, 0],
+        "count": [50, 50, 900],
+        "missing_truth": "drop",
+    },
 }
 
 

@@ -50,12 +50,22 @@ def send(api, job, rows, **options):
 
 
 def without_row_counts(value):
+    """Also without `traffic` and the gaps in the share flagged, which count every row."""
     if isinstance(value, dict):
-        return {k: without_row_counts(v) for k, v in value.items() if k != "row_counts"}
+        return {
+            k: without_row_counts(v) for k, v in without(value, "row_counts", "traffic").items()
+        }
     if isinstance(value, list):
-        notes = [v for v in value if isinstance(v, dict) and v.get("code") == "rows_not_scored"]
-        return [without_row_counts(each) for each in value if each not in notes]
+        return [without_row_counts(each) for each in value if not is_about_all_rows(each)]
     return value
+
+
+def is_about_all_rows(entry):
+    if not isinstance(entry, dict):
+        return False
+    is_gap = "ratio" in entry and entry["score"].endswith("selection_rate")
+    names_the_gap = "selection_rate" in entry.get("message", "")
+    return is_gap or names_the_gap or entry.get("code") == "rows_not_scored"
 
 
 @pytest.mark.parametrize("job", ["evaluate", "compare", "multilabel"])
@@ -71,7 +81,7 @@ def test_dropping_rows_equals_never_sending_them(api, job, random, size, weight)
     }
     kept = ~(no_truth | padded | no_label | no_score)
     reply = send(api, job, damaged, **DROPPING)
-    assert_same(without_row_counts(reply), send(api, job, picked(rows, kept)))
+    assert_same(without_row_counts(reply), without_row_counts(send(api, job, picked(rows, kept))))
 
     counts, site = np.array(rows.get("count", [1] * ROWS)), np.array(rows["site"])
     for report in reply.get("reports", [reply]):
@@ -207,7 +217,7 @@ def test_a_group_with_no_row_left_is_named_as_it_was_spelt(api):
 
 
 def test_leaving_out_every_row_is_refused(api):
-    assert api.refusal(y_true=[None, -100], y_pred=[0, 1], **DROPPING)["code"] == "empty_input"
+    assert api.refusal(y_true=[None, -100], y_pred=[None, 1], **DROPPING)["code"] == "empty_input"
 
 
 def test_a_map_renames_once_and_null_makes_a_label_missing(api):

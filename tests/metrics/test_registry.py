@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fourfold.metrics.registry import SECTIONS
+from fourfold.metrics.traffic_scores import SELECTION_RATE
 from tests.support import assert_same, column, labelled_rows, repeated, without
 
 EVERYTHING = {"scores": "all", "beta": 2}
@@ -56,6 +57,12 @@ REFERENCE = COUNTS | {
     "brier": 0.13,
     "ece": 0.07,
     "mce": 0.075,
+    # With 100 more rows that have no label, of which 20 are flagged.
+    "n": 200,
+    "labelled": 1 / 2,
+    "mean_score": 0.55,
+    "psi": 2 * 0.6 * log(4),
+    "true_rate": (100 * 7 / 8 + 100 / 4) / 200,
 }
 SCORES = {score.name: score for section in SECTIONS.values() for score in section}
 
@@ -75,8 +82,17 @@ def reported(api):
     tags = api.report(
         "multilabel", **rows | {"y_true": [[7], [], [7], []]}, y_pred=[[7], [7], [], []]
     )
+    late = {"y_true": [1, 0, 1, 0, None, None], "count": [*COUNTS.values(), 20, 80]}
+    monitored = api.report(
+        **late,
+        y_score=[0.8, 0.8, 0.3, 0.3, 0.8, 0.3],
+        missing_truth="estimate",
+        slices={"week": [1, 1, 1, 1, 2, 2]},
+        reference={"week": 1},
+    )
+    traffic = monitored["traffic"], monitored["slices"][0]["groups"][1]["traffic"]
     sections = (binary[name] for name in ("overall", "binary", "ranking", "calibration"))
-    return ChainMap(*sections, columns["ranking"], tags["overall"])
+    return ChainMap(*sections, columns["ranking"], tags["overall"], *traffic)
 
 
 @pytest.mark.parametrize("name", SCORES)
@@ -87,6 +103,8 @@ def test_every_score_has_a_reference_value(reported, name):
 
 def test_no_name_means_two_scores():
     scores = {score for section in SECTIONS.values() for score in section}
+    # The same share as the class score of that name, of the rows without labels too.
+    scores.remove(SELECTION_RATE)
     names = [name for score in scores for name in (score.name, *score.aliases)]
     assert len(names) == len(set(names))
 

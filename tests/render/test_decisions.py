@@ -132,7 +132,9 @@ def test_the_source_and_the_rows_sent(format, tmp_path):
     report = fourfold.evaluate(data=path, y_true="truth", slices=["site"], missing_truth="drop")
     page = read(report, format)
     assert "3 rows of 4 sent" in page.text
-    assert [page.row(site)[0] for site in "ab"] == ["2 3 sent: 1 unlabelled", "1"]
+    # The first table by site is of all rows, and the next of those that were scored.
+    assert [page.row(site)[0] for site in "ab"] == ["3", "1"]
+    assert "3 sent: 1 unlabelled" in page.text
     assert page.row("file") == ["run.csv"]
     assert page.row("y_true") == ["truth from the table"]
     assert page.row("missing_truth") == ['"drop"']

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from fourfold.dataset.groups import plain_number
 from fourfold.errors import InputError, Path, show
-from fourfold.labels import EXACT_IN_FLOAT
+from fourfold.labels import EXACT_IN_FLOAT, plain_number
 from fourfold.metrics.counts import LARGEST, Floats, Mask
 from fourfold.metrics.sweep import as_written, just_above
 from fourfold.schemas.options import WHOLE, ScoreKind
@@ -28,7 +27,10 @@ def require(numbers: Floats, valid: Mask, code: str, rule: str, *path: int | str
 
 def missing_remedy(path: Path) -> str:
     if path[0] == "y_true":
-        return 'To leave such rows out and count them, set "missing_truth": "drop".'
+        return (
+            'If the labelled rows are like the others, set "missing_truth": "drop". If they were '
+            'picked by their prediction, as in an audit, set it to "estimate".'
+        )
     return (
         'To score such rows as mistakes, set "missing_prediction": "wrong". "drop" leaves them '
         "out, which flatters a model that skips the hard ones."

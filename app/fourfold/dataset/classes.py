@@ -86,7 +86,7 @@ def resolve_classes(
 
     order = in_order(spelling, [*listed, *y_true.categories], matching)
     shown = len(listed or order)
-    if options.labels == "y_true":
+    if options.labels == "y_true" and y_true.values != [None]:
         true = {identity(label, matching) for label in y_true.values}
         order = [key for key in order if key in true] + [key for key in order if key not in true]
         shown = len(true)

@@ -36,6 +36,8 @@ class Labels:
     """Whether that order is a ranking."""
     is_text: bool = False
     """Whether it came from a text file, whose cells do not say if they are numbers or missing."""
+    reference: int | None = None
+    """For a slice, the code of the group that the others are measured against."""
 
     @classmethod
     def of_indicators(cls, table: Mask, values: list[Any]) -> Self:
@@ -74,7 +76,9 @@ class Labels:
         """The rows that hold any of the chosen values."""
         if not any(chosen):
             return np.zeros(len(self), bool)
-        items = looked_up(np.array(chosen), self.codes)
+        items: Mask = self.codes == chosen.index(True)
+        if sum(chosen) > 1:
+            items = looked_up(np.array(chosen), self.codes)
         if self.lengths is None:
             return items
         return np.bincount(self.rows()[items], minlength=len(self)) > 0

@@ -17,6 +17,9 @@ from fourfold.schemas.rules import ThresholdRule
 
 AnyColumn = TypeVar("AnyColumn", Labels, Floats, Mask)
 
+STRATA = ("strata",)
+# What becomes of a row. ABSENT is a row whose count is 0, which is not even counted as left out.
+KEPT, MISSING_TRUTH, MISSING_PREDICTION, IGNORED, ABSENT = range(5)
 DEFAULT_THRESHOLD = {"probability": 0.5, "percent": 50.0, "logit": 0.0}
 
 
@@ -78,15 +81,27 @@ class Prediction:
 
 @record
 class LeftOut:
-    """The rows that are not scored."""
+    """What became of each row sent, if some are not scored."""
 
     reason: Codes
-    """0 for a missing truth, 1 for a missing prediction, 2 for an ignored label."""
     counts: Floats | None
     slices: Mapping[str, Labels]
     """With the same groups as the rows that are scored."""
     predicted: Sequence[Label | None]
     """The distinct labels that any model gave to any row sent."""
+
+
+@record
+class AllRows:
+    """With `missing_truth`: every row that has a prediction, labelled or not.
+
+    Their `y_pred` has the codes of the classes, then one for no answer, then those of any other
+    labels. Beside a separate test set, they are only the rows without a label.
+    """
+
+    rows: "Dataset"
+    is_labelled: Mask
+    """The labelled ones are the rows that are scored, in the same order."""
 
 
 @record
@@ -112,6 +127,9 @@ class Dataset:
     """The time zone of each slice of dates that has one."""
     ids: RowIds | None = None
     """Indexed by the rows as they were sent, so `take` leaves them as they are."""
+    traffic: AllRows | None = None
+    has_labels: bool = True
+    """If not, these are a few rows that weigh nothing, so that no formula meets an empty array."""
 
     def checked(self, options: Options, slices: Mapping[str, Column] | None = None) -> Self:
         """`slices` are those that are yet to be made into groups."""

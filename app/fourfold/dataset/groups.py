@@ -1,18 +1,22 @@
 """Slices as groups in order: by their own values, in buckets, or crossed with each other."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from fourfold.dataset.classes import in_order
 from fourfold.dataset.columns import Labels, Numbers
-from fourfold.errors import InputError
-from fourfold.labels import EXACT_IN_FLOAT, Matching, distinct_labels, identity
+from fourfold.dataset.text import key_for
+from fourfold.errors import InputError, show, show_some
+from fourfold.labels import Label, Matching, distinct_labels, identity, plain_number
 from fourfold.metrics.counts import Codes, Floats
 from fourfold.metrics.cuts import Spread, places_among
 from fourfold.metrics.tally import numbered
-from fourfold.schemas.groups import Period
+from fourfold.schemas.groups import Period, crossed_name
+from fourfold.schemas.options import Options
 
 # 1 January 1970, the day 0, was a Thursday.
 DAYS_SINCE_MONDAY = 3
@@ -30,10 +34,6 @@ def in_groups(by: str, column: Labels, matching: Matching) -> Labels:
     code_of = {key: code for code, key in enumerate(keys)}
     codes = [code_of[identity(value, matching)] for value in column.values]
     return column.recoded(codes, [spelling.get(key) for key in keys])
-
-
-def plain_number(number: float) -> int | float:
-    return int(number) if float(number).is_integer() and abs(number) < EXACT_IN_FLOAT else number
 
 
 def day_of(days: float) -> str:
@@ -77,3 +77,43 @@ def crossings(columns: Sequence[Labels]) -> tuple[Codes, Codes]:
     examples = np.empty(len(distinct), np.intp)
     examples[codes] = np.arange(len(codes))
     return examples, codes
+
+
+def with_references(slices: Mapping[str, Labels], options: Options) -> dict[str, Labels]:
+    """Slices that are in order, each with the place of its reference group."""
+    places: dict[str, int | None] = {}
+    for by, wanted in (options.reference or {}).items():
+        if by not in slices:
+            complaint = f"is not among the slices sent ({show_some(slices) or 'none'})."
+            raise InputError("invalid_value", complaint, "reference", by)
+        places[by] = _place_of(wanted, slices[by], options)
+        if places[by] is None:
+            groups = show_some(slices[by].values)
+            complaint = f"is {show(wanted)}, which is not among the groups {groups}."
+            raise InputError("invalid_value", complaint, "reference", by)
+    for by, wanted in implied_references(options).items():
+        places[by] = _place_of(wanted, slices[by], options)
+    return {by: replace(column, reference=places.get(by)) for by, column in slices.items()}
+
+
+def implied_references(options: Options) -> dict[str, tuple[object, ...]]:
+    """A cross with no reference of its own takes those of its parts, if each has one."""
+    named = options.reference or {}
+    return {
+        crossed_name(parts): tuple(named[part] for part in parts)
+        for parts in options.cross or ()
+        if crossed_name(parts) not in named and all(part in named for part in parts)
+    }
+
+
+def _place_of(wanted: Any, grouping: Labels, options: Options) -> int | None:
+    # The parts of a crossed group may be of any kind, so they go by their text.
+    is_crossed = isinstance(grouping.values[0], tuple)
+    key = key_for(replace(grouping, is_text=grouping.is_text or is_crossed), options.label_matching)
+
+    def keyed(group: Any) -> list[Label | None]:
+        parts = group if isinstance(group, tuple) else [group]
+        return [None if part is None else key(part) for part in parts]
+
+    keys = list(map(keyed, grouping.values))
+    return keys.index(keyed(wanted)) if keyed(wanted) in keys else None

@@ -1,6 +1,6 @@
 """From a Dataset as it was read to one that is ready to count: labels become class codes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,11 +9,14 @@ from fourfold.dataset.checks import require
 from fourfold.dataset.classes import Classes, resolve_classes
 from fourfold.dataset.cleaning import clean, unanswered_rows
 from fourfold.dataset.columns import Labels
-from fourfold.dataset.dataset import Dataset, Prediction
+from fourfold.dataset.dataset import AllRows, Dataset, Prediction
+from fourfold.dataset.decisions import decided
 from fourfold.dataset.doubts import DOUBTS, Case, judge_doubts
-from fourfold.dataset.groups import in_groups
+from fourfold.dataset.groups import in_groups, with_references
 from fourfold.dataset.names import ClassNames, check_lone_score, classes_of_columns
+from fourfold.dataset.origin import Origin
 from fourfold.dataset.text import key_for
+from fourfold.dataset.traffic import check_estimable, in_class_codes
 from fourfold.errors import InputError, Path, show, show_some, within
 from fourfold.labels import Label
 from fourfold.metrics.counts import LARGEST, Floats
@@ -50,7 +53,8 @@ def prepare(sent: Dataset, options: Options) -> Prepared:
     predictions = [_with_score_labels(each, listed, labels) for each in dataset.predictions]
     for each in predictions:
         held[*each.path, "y_score"] = each.score_labels
-    unanswered = any(None in column.values for column in dataset.label_columns().values())
+    answers = (each.y_pred for each in dataset.predictions if each.y_pred is not None)
+    unanswered = any(None in column.values for column in answers)
     classes = resolve_classes(held, dataset.y_true, options, unanswered)
 
     matched = tuple(_with_matched_scores(p, classes, bool(options.listed)) for p in predictions)
@@ -58,6 +62,8 @@ def prepare(sent: Dataset, options: Options) -> Prepared:
     if options.ignore_labels:
         dataset = _noting_ignored_class(dataset, options)
     dataset = dataset.relabelled(lambda _, column: classes.encode(column))
+    if dataset.traffic:
+        dataset = _with_prepared_traffic(dataset, classes, options)
     _check_curves(dataset, classes, options)
     if dataset.costs:
         dataset = _with_checked_costs(dataset, classes)
@@ -79,7 +85,7 @@ def with_dropped_rows(prepared: Prepared, against_champion: bool) -> Prepared:
     champion, the rows that it left stay out, since they show no loss.
     """
     sent, options, kept = prepared.sent, prepared.options, prepared.dataset.origin.kept
-    if sent is None or kept is None:
+    if sent is None or kept is None or not prepared.dataset.has_labels:
         return prepared
     by_model = unanswered_rows(sent, options)
     if against_champion:
@@ -99,14 +105,34 @@ def with_dropped_rows(prepared: Prepared, against_champion: bool) -> Prepared:
 
 
 def _with_ordered_groups(dataset: Dataset, options: Options) -> Dataset:
-    def ordered(slices: Mapping[str, Labels]) -> dict[str, Labels]:
-        return {by: in_groups(by, column, options.label_matching) for by, column in slices.items()}
-
-    if not dataset.slices:
+    if not (dataset.slices or options.reference):
         return dataset
-    gone = dataset.left_out
-    left_out = None if gone is None else replace(gone, slices=ordered(gone.slices))
-    return replace(dataset, slices=ordered(dataset.slices), left_out=left_out)
+    slices = {
+        by: in_groups(by, each, options.label_matching) for by, each in dataset.slices.items()
+    }
+    return replace(dataset, slices=with_references(slices, options))
+
+
+def _with_prepared_traffic(dataset: Dataset, classes: Classes, options: Options) -> Dataset:
+    assert dataset.traffic is not None
+    rows, is_labelled, predictions = dataset.traffic.rows, dataset.traffic.is_labelled, []
+    for given, labelled in zip(rows.predictions, dataset.predictions, strict=True):
+        given = replace(given, score_labels=labelled.score_labels)
+        given = _with_matched_scores(given, classes, bool(options.listed))
+        if given.y_pred is not None:
+            y_pred = in_class_codes(given.y_pred, (*given.path, "y_pred"), classes, options)
+            given = replace(given, y_pred=y_pred)
+        predictions.append(replace(given, y_pred=decided(given, classes, given.cut)))
+    rows = replace(rows, predictions=tuple(predictions), origin=Origin())
+    check_estimable(rows, classes, options)
+    if not dataset.has_labels:
+        # Any class will do for rows that weigh nothing, and with several per row, none.
+        nothing = np.zeros(len(dataset), np.uint8)
+        y_true = Labels(nothing, classes.labels)
+        if dataset.is_multilabel:
+            y_true = Labels(nothing[:0], classes.labels, nothing.astype(np.intp))
+        dataset = replace(dataset, y_true=y_true)
+    return replace(dataset, traffic=AllRows(rows, is_labelled))
 
 
 def _noting_ignored_class(dataset: Dataset, options: Options) -> Dataset:

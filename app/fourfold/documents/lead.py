@@ -36,7 +36,8 @@ def summary(report: Report, with_threshold: bool = True) -> Sentence:
     if classes and report.task != "binary":
         facts.append(f"{len(classes):,} classes")
     if report.confusion_matrix and report.confusion_matrix.weighted:
-        facts.append("weighted")
+        is_estimate = report.traffic and report.traffic.missing_truth == "estimate"
+        facts.append("estimated for all rows" if is_estimate else "weighted")
     if with_threshold and (threshold := report.threshold):
         facts.append(f"threshold {in_full(threshold.value)} ({threshold.source})")
     if report.confidence_level:
@@ -51,6 +52,8 @@ def headlines(report: Report) -> Iterator[Headline]:
 
     if own := report.binary:
         found = f"{amount(own.tp)} of {amount(own.support)} found, {amount(own.fn)} missed"
+        if own.support is None:
+            found = "it needs labels where there are none"
         yield scored("binary.recall", found)
         yield scored(
             "binary.precision", f"{amount(own.tp)} of {amount(own.predicted)} alerts right"

@@ -33,11 +33,11 @@ from fourfold.report.sections import Comparison
 from fourfold.services.analyses import ANALYSES
 
 PAGE_ORDER = (
-    *(Topic.MATRIX, Topic.CURVES, Topic.SPOTS, Topic.TRENDS),
+    *(Topic.LEAD, Topic.TRENDS, Topic.MATRIX, Topic.SPOTS, Topic.CURVES),
     *(Topic.SCORES, Topic.CLASSES, Topic.GROUPS, Topic.MISTAKES),
 )
 # A comment is read from the top, and has no picture to lead with.
-COMMENT_ORDER = (Topic.SPOTS, *PAGE_ORDER)
+COMMENT_ORDER = (Topic.LEAD, Topic.TRENDS, Topic.SPOTS, *PAGE_ORDER)
 # With names cut short, these keep the lead to about a screen, and far from the limit on size.
 LEAD_ROWS, LEAD_FINDINGS, FOLDED_CHECKS = 6, 3, 50
 
@@ -56,8 +56,7 @@ def page(reply: Reply) -> Iterator[Passage]:
         yield from _comparison_page(reply)
     else:
         [report] = reply.models()
-        yield from _lead_of_report(report)
-        yield from _in_order([*_passages(report), *_galleries([report])], PAGE_ORDER)
+        yield from _of_report(report, [*_passages(report), *_galleries([report])], PAGE_ORDER)
     yield from _source(reply)
 
 
@@ -67,8 +66,7 @@ def comment(reply: Reply) -> Iterator[Passage]:
         yield from _folded([Cell("Files, columns and options")], _source(reply))
     else:
         [report] = reply.models()
-        yield from _lead_of_report(report)
-        yield from _in_order(_passages(report), COMMENT_ORDER)
+        yield from _of_report(report, _passages(report), COMMENT_ORDER)
         yield from _source(reply)
 
 
@@ -114,11 +112,15 @@ def _opening(reply: Reply) -> Iterator[Block]:
         yield check_table(reply.gate.checks, named=challengers > 1)
 
 
-def _lead_of_report(report: Report) -> Iterator[Passage]:
-    yield Passage(Topic.LEAD, [*_opening(report), Headlines(list(headlines(report)))])
+def _of_report(
+    report: Report, passages: list[Passage], order: Sequence[Topic]
+) -> Iterator[Passage]:
+    lead = [block for each in passages if each.topic is Topic.LEAD for block in each.blocks]
+    yield Passage(Topic.LEAD, [*_opening(report), *lead, Headlines(list(headlines(report)))])
     if report.findings:
         heading = Heading([Cell("Findings")], "implied")
         yield Passage(Topic.FINDINGS, [heading, Bullets(findings_of([report]), "findings")])
+    yield from _in_order((each for each in passages if each.topic is not Topic.LEAD), order)
 
 
 def _comparison_page(reply: ComparisonReport) -> Iterator[Passage]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fourfold.evidence.setting import Setting, with_option
 from fourfold.metrics.averages import Averaging, shown, stand_in
-from fourfold.metrics.counts import Counts, Floats, divide
+from fourfold.metrics.counts import Counts, Floats, Mask, divide
 from fourfold.metrics.lazy import lazy
 from fourfold.metrics.overall_scores import OVERALL_SCORES
 from fourfold.metrics.pooled import sums_over_classes
@@ -37,13 +37,15 @@ class ClassTables:
     counts: Counts
     """Shaped (sets of rows, classes), like every array here."""
     setting: Setting
+    lacking: Mask | None = None
+    """The predicted classes that have rows in a stratum with no label, and last, any other."""
     _averages: dict[str, list[list[float]]] = field(default_factory=dict)
 
     def plain(self, score: Score) -> Floats:
         """Any class score, with nothing standing in where it is undefined."""
         if score.name not in self._plain:
             formula = with_option(CLASS_SCORE[score.name], self.setting.options).compute
-            self._plain[score.name] = formula(self.counts)
+            self._plain[score.name] = formula(self._known)
         return self._plain[score.name]
 
     @lazy
@@ -56,8 +58,21 @@ class ClassTables:
             if score.amount:
                 columns.append(amounts(values, setting.sampled))
             else:
-                columns.append(shown(score, values, setting.options.zero_division))
+                replaced = shown(score, values, setting.options.zero_division)
+                if self.lacking is not None:
+                    # Nothing may stand in for what is unknown.
+                    replaced = np.where(self.lacking.any(-1, keepdims=True), values, replaced)
+                columns.append(replaced)
         return keyed(scores, columns)
+
+    @lazy
+    def _known(self) -> Counts:
+        """With NaN for each count that would need a stratum with no label."""
+        if self.lacking is None:
+            return self.counts
+        own = self.lacking[:, :-1]
+        others = self.lacking.sum(-1, keepdims=True) > own
+        return Counts(*np.where([own, own, others, others], np.nan, self.counts.stacked()))
 
     def averages(self, average: str) -> list[list[float]]:
         """For each set of rows, the average of each of `averaging.scores`."""
@@ -91,7 +106,7 @@ class ClassTables:
 
     @lazy
     def _plain(self) -> dict[str, Floats]:
-        return {score.name: score.compute(self.counts) for score in self.setting.class_scores}
+        return {score.name: score.compute(self._known) for score in self.setting.class_scores}
 
     @lazy
     def _averaged(self) -> Floats:
@@ -104,10 +119,6 @@ class ClassTable:
 
     tables: ClassTables
     place: int
-
-    @classmethod
-    def alone(cls, counts: Counts, setting: Setting) -> "ClassTable":
-        return cls(ClassTables(counts[None], setting), 0)
 
     @property
     def setting(self) -> Setting:

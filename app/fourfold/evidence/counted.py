@@ -7,8 +7,9 @@ import numpy as np
 from fourfold.dataset.classes import Classes
 from fourfold.dataset.columns import Labels
 from fourfold.dataset.dataset import Dataset
-from fourfold.evidence.class_table import ClassTable
+from fourfold.evidence.class_table import ClassTable, ClassTables
 from fourfold.evidence.model import Model
+from fourfold.evidence.traffic import TrafficTotals
 from fourfold.metrics.calibration import Bins, reliability
 from fourfold.metrics.counts import Codes, Counts, Floats, Mask
 from fourfold.metrics.intervals.clusters import ClusteredCells, Units
@@ -32,6 +33,8 @@ class Counted:
     group_decisions: Matrix | Outcomes | None = None
     """A group's, counted and scored in one pass with the others'."""
     group_table: ClassTable | None = None
+    test_set: "Counted | None" = None
+    """All labelled rows, for a group whose slice keeps them apart from the others."""
 
     @property
     def is_clustered(self) -> bool:
@@ -43,6 +46,18 @@ class Counted:
         if self.n == 0:
             return True
         return self.model.setting.sampled and self.rows.weights.total(len(self.rows)) == 0
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether every stratum has a label, as it must for most estimates of all rows."""
+        lacking = self.model.lacking
+        return lacking is None or not lacking[self.group[1] if self.group else 0].any()
+
+    @property
+    def traffic(self) -> TrafficTotals:
+        assert self.model.traffic is not None
+        grouping, code = self.group or (None, 0)
+        return self.model.traffic.by(grouping)[code]
 
     @property
     def classes(self) -> Classes:
@@ -94,7 +109,10 @@ class Counted:
 
     @lazy
     def table(self) -> ClassTable:
-        return self.group_table or ClassTable.alone(self.decisions.counts, self.model.setting)
+        if self.group_table:
+            return self.group_table
+        model = self.model
+        return ClassTable(ClassTables(self.decisions.counts[None], model.setting, model.lacking), 0)
 
     @lazy
     def scored(self) -> Scored:

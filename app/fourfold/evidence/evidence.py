@@ -59,26 +59,36 @@ class Evidence(Values):
         return self._groups[grouping]
 
     def _split(self, grouping: Labels) -> list["Evidence"]:
-        sizes = sum_by(grouping.codes, len(grouping.values), self.model.rows.weights.counts)
-        decisions = self._decisions_by(grouping) if self.predicts else []
+        model = self.model.within(grouping)
+        sizes = sum_by(grouping.codes, len(grouping.values), model.rows.weights.counts)
+        decisions = self._decisions_by(grouping, model) if self.predicts else []
         tables = None
         if decisions:
             counts = Counts.of_each([each.counts for each in decisions])
-            tables = ClassTables(counts, self.model.setting)
+            tables = ClassTables(counts, model.setting, model.lacking)
+        test_set = self._test_set_apart(grouping, sizes)
         groups: list[Evidence] = []
         peers: list[ref[Evidence]] = []
         for code, n in enumerate(sizes.tolist()):
             own, table = (decisions[code], ClassTable(tables, code)) if tables else (None, None)
-            groups.append(Evidence(self.model, int(n), (grouping, code), own, table, _peers=peers))
+            group = grouping, code
+            groups.append(Evidence(model, int(n), group, own, table, test_set, _peers=peers))
         peers.extend(map(ref, groups))
         return groups
 
-    def _decisions_by(self, grouping: Labels) -> Sequence[Matrix | Outcomes]:
-        rows, size = self.rows, len(grouping.values)
+    def _decisions_by(self, grouping: Labels, model: Model) -> Sequence[Matrix | Outcomes]:
+        rows, size = model.rows, len(grouping.values)
         if rows.is_multilabel:
-            return [Counted(self.model, None, (grouping, code)).decisions for code in range(size)]
+            return [Counted(model, None, (grouping, code)).decisions for code in range(size)]
         columns = grouping.codes, rows.y_true.codes, self.y_pred.codes
         return count_groups(*columns, size, self.classes.size, rows.weights)
+
+    def _test_set_apart(self, grouping: Labels, labelled: Floats) -> Counted | None:
+        traffic = self.model.traffic
+        if traffic is None or self.model.setting.options.missing_truth != "estimate_from_test_set":
+            return None
+        has_traffic = [each.n > 0 for each in traffic.by(grouping)]
+        return None if labelled[has_traffic].any() else Counted(self.model, self.n)
 
     def holds(self, path: ScorePath) -> bool:
         shown = self.model.sections.get(path.section)
@@ -109,4 +119,8 @@ class Evidence(Values):
             for evidence, own in zip(sets, by_set, strict=True):
                 evidence._bounds.setdefault(alpha, {}).update(zip(found, own, strict=True))
         ends = known.get(name)
+        if ends is not None and not self.is_complete:
+            # What is unknown has no interval.
+            codes = range(ends.shape[1]) if ends.ndim == 2 else [None]
+            ends = ends + 0 * np.squeeze([self.value(path, each) for each in codes])
         return ends if ends is None or code is None else ends[:, code]

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from fourfold.dataset.columns import Column, Labels, Numbers
-from fourfold.dataset.groups import day_of, plain_number
+from fourfold.dataset.groups import day_of
+from fourfold.labels import plain_number
 from fourfold.metrics.counts import Codes, Floats
 from fourfold.metrics.cuts import Spread, places_among
 from fourfold.metrics.spots import Feature

@@ -7,6 +7,12 @@ from math import isnan, nan
 
 import numpy as np
 
+from fourfold.evidence.estimates import (
+    StratifiedSample,
+    estimator_of,
+    has_strata_of_its_own,
+    selection_interval,
+)
 from fourfold.evidence.influence import class_effects
 from fourfold.evidence.samples import Scaled, alike, counts_of, formula_of, weighted_cells
 from fourfold.evidence.values import Values
@@ -15,11 +21,12 @@ from fourfold.metrics.counts import Codes, Counts, Floats
 from fourfold.metrics.intervals.class_jackknife import padded_class_score
 from fourfold.metrics.intervals.distributions import clopper_pearson
 from fourfold.metrics.intervals.mover import Bounded
-from fourfold.metrics.intervals.padded import Padded
+from fourfold.metrics.intervals.padded import Padded, around
 from fourfold.metrics.matrix import Matrix
 from fourfold.metrics.overall_scores import OVERALL_SCORES
 from fourfold.metrics.registry import CLASS_SCORE, OVERALL, PER_CLASS, SECTION_SPECS
-from fourfold.metrics.score import Binomial, ByInfluence, ClassScore, Ratio
+from fourfold.metrics.score import Binomial, ByInfluence, ClassScore, OfTraffic, Ratio
+from fourfold.metrics.traffic_scores import TRUE_RATE
 from fourfold.schemas.paths import ScorePath
 
 BoundsByPath = dict[str, Floats]
@@ -43,6 +50,8 @@ def method_for(evidence: Values, path: ScorePath) -> Method | None:
     # A fitted threshold flatters these rows, so what depends on it gets no interval.
     if evidence.model.is_fitted and spec.uses_threshold:
         return None
+    if isinstance(declared, OfTraffic):
+        return _of_traffic
     if spec.is_of_one_class:
         return _of_classes
     if isinstance(declared, ByInfluence) and declared.if_binary and evidence.scored.is_binary:
@@ -50,8 +59,11 @@ def method_for(evidence: Values, path: ScorePath) -> Method | None:
     # Multilabel rows have no matrix for the jackknife to work on.
     if isinstance(declared, ByInfluence) or not isinstance(evidence.decisions, Matrix):
         return _by_influence
-    if isinstance(declared, Binomial) and not (spec.average or evidence.model.setting.sampled):
-        return _share_of_rows
+    if isinstance(declared, Binomial) and not spec.average:
+        if evidence.model.strata is not None:
+            return _share_of_strata
+        if not evidence.model.setting.sampled:
+            return _share_of_rows
     return _jackknife
 
 
@@ -93,6 +105,20 @@ def _share_of_rows(sets: Sets, path: ScorePath, alpha: float) -> BoundsByPath:
     trials = np.array(path.score.interval.trials(counts_of([each.table for each in sets])))
     hits, misses = trials / _effects(sets, path, alpha)
     return {str(path): clopper_pearson(hits, misses, alpha)}
+
+
+def _share_of_strata(sets: Sets, path: ScorePath, alpha: float) -> BoundsByPath:
+    effects = zip(sets, _effects(sets, path, alpha), strict=True)
+    ends = [StratifiedSample.of(each).accuracy_interval(alpha, effect) for each, effect in effects]
+    return {str(path): around(np.array([each.value(path) for each in sets]), np.transpose(ends))}
+
+
+def _of_traffic(sets: Sets, path: ScorePath, alpha: float) -> BoundsByPath:
+    if path.score is TRUE_RATE:
+        ends = [estimator_of(each).true_rate_interval(alpha) for each in sets]
+    else:
+        ends = [selection_interval(each, alpha) for each in sets]
+    return {str(path): np.transpose(ends)}
 
 
 def _of_classes(sets: Sets, path: ScorePath, alpha: float) -> BoundsByPath:
@@ -150,7 +176,11 @@ def _class_bounds(
 ) -> list[Floats]:
     """For each score, the bounds of some classes in each set in turn. So are its `effects`."""
     counts = counts_of([each.table for each in sets])[:, codes].apply(np.ravel)
-    exact = {} if sets[0].model.setting.sampled else _exact_bounds(scores, counts, alpha, effects)
+    exact = {}
+    if has_strata_of_its_own(sets[0]):
+        exact = _stratified_bounds(sets, scores, counts, codes, alpha, effects)
+    elif not sets[0].model.setting.sampled:
+        exact = _exact_bounds(scores, counts, alpha, effects)
     bounds: list[Floats] = []
     cells: list[Counts] = []
     for index, score in enumerate(scores):
@@ -183,6 +213,27 @@ def _exact_bounds(
     trials = trials / effects[list(shares), None]
     ends = clopper_pearson(trials[:, 0], trials[:, 1], alpha)
     return {index: shares[index].rescale(ends[:, row]) for row, index in enumerate(shares)}
+
+
+def _stratified_bounds(
+    sets: Sets,
+    scores: list[ClassScore],
+    counts: Counts,
+    codes: Codes,
+    alpha: float,
+    effects: Floats,
+) -> dict[int, Floats]:
+    """The same from a stratified sample."""
+    samples, found = list(map(StratifiedSample.of, sets)), {}
+    for index, score in enumerate(scores):
+        if isinstance(score.interval, Binomial):
+            by_set = np.broadcast_to(effects[index], counts.tp.shape).reshape(len(sets), -1)
+            ends = [
+                sample.class_bounds(score.interval, codes, alpha, own)
+                for sample, own in zip(samples, by_set, strict=True)
+            ]
+            found[index] = around(score.compute(counts), np.hstack(ends))
+    return found
 
 
 def _jackknife(sets: Sets, path: ScorePath, alpha: float) -> BoundsByPath:

@@ -5,12 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from fourfold.dataset.classes import Classes
 from fourfold.dataset.columns import Labels
 from fourfold.dataset.dataset import Dataset, Prediction
+from fourfold.dataset.decisions import decided, takes_highest
 from fourfold.errors import InputError, show
 from fourfold.evidence.setting import Setting
+from fourfold.evidence.strata import Strata
 from fourfold.evidence.thresholds import choose_threshold
+from fourfold.evidence.traffic import ModelTraffic
 from fourfold.metrics.class_scores import CLASS_SCORES
 from fourfold.metrics.counts import Mask
 from fourfold.metrics.lazy import lazy
@@ -22,7 +24,15 @@ from fourfold.metrics.record import record
 from fourfold.metrics.registry import SECTION_SPECS, SectionSpec
 from fourfold.metrics.score import BinScore, MultilabelScore, Score
 from fourfold.metrics.scored import Scored
-from fourfold.metrics.sweep import flagged_at, sweep_scores
+from fourfold.metrics.sweep import sweep_scores
+from fourfold.metrics.tally import Weights
+from fourfold.metrics.traffic_scores import (
+    MEAN_SCORE,
+    PSI,
+    SELECTION_RATE,
+    TRAFFIC_SCORES,
+    TRUE_RATE,
+)
 from fourfold.report.sections import ThresholdUsed
 from fourfold.schemas.rules import ThresholdRule
 
@@ -36,23 +46,37 @@ class Model:
     setting: Setting
     scored: Scored | None
     threshold: ThresholdUsed | None = None
+    traffic: ModelTraffic | None = None
+    strata: Strata | None = None
+    """With `"estimate"`, what the weights of its rows come from."""
+    drew_the_sample: bool = False
+    """Whether those strata are of its own predictions."""
 
     @classmethod
     def of(cls, dataset: Dataset, given: Prediction, setting: Setting) -> "Model":
         rows = replace(dataset, predictions=(given,), slices={}, features={})
-        scored, scores = scores_of(rows, setting), given.y_score
-        if given.y_pred is not None or scores is None or scored is None:
+        scored, threshold = scores_of(rows, setting), None
+        if given.y_pred is not None or scored is None:
             return cls(rows, setting, scored)
-
-        if scores.ndim == 2 and not rows.is_multilabel:
-            threshold = None
-            y_pred = Labels(scores.argmax(axis=1), setting.classes.labels)
-        elif threshold := _threshold_used(rows, scored, setting):
-            y_pred = _labels_of(flagged_at(threshold.value, scores), setting.classes)
-        else:
-            return cls(rows, setting, scored)
+        if not takes_highest(given, setting.classes):
+            threshold = _threshold_used(rows, scored, setting)
+        y_pred = decided(given, setting.classes, threshold.value if threshold else None)
         rows = replace(rows, predictions=(replace(given, y_pred=y_pred),))
         return cls(rows, setting, scored, threshold)
+
+    def within(self, grouping: Labels) -> "Model":
+        """As the groups of a slice see it. In a stratified sample, each weighs its own rows."""
+        if self.strata is None or self.traffic is None:
+            return self
+        strata = Strata.of(self.traffic.all_rows, self.traffic.groupings[grouping])
+        return replace(self, rows=_weighed(self.rows, strata), strata=strata)
+
+    @lazy
+    def lacking(self) -> Mask | None:
+        """As `Strata.lacking` gives it, or None if every stratum has a label."""
+        if self.strata is None or self.traffic is None or self.strata.labelled.all():
+            return None
+        return self.strata.lacking(self.traffic.prediction.y_pred, self.setting.classes.size)
 
     @property
     def prediction(self) -> Prediction:
@@ -84,8 +108,24 @@ class Model:
                 return self.scored is not None
             case "probabilities":
                 return self.prediction.is_calibrated and not self.rows.is_multilabel
+            case "traffic":
+                return self.traffic is not None
+
+    def _traffic_scores(self) -> list[Score]:
+        assert self.traffic is not None
+        options, has_positive = self.setting.options, self.setting.classes.positive is not None
+        flags = has_positive and self.prediction.y_pred is not None
+        applies = {
+            SELECTION_RATE: flags,
+            MEAN_SCORE: self.traffic.scores is not None,
+            PSI: bool(options.reference),
+            TRUE_RATE: has_positive if self.strata else flags and options.estimates,
+        }
+        return [score for score in TRAFFIC_SCORES if applies.get(score, True)]
 
     def _scores_in(self, spec: SectionSpec) -> Sequence[Score]:
+        if spec.source == "traffic":
+            return self._traffic_scores()
         if spec.source in ("class_counts", "row_counts"):
             if spec.scores is CLASS_SCORES:
                 return self.setting.class_scores
@@ -107,6 +147,40 @@ class Model:
         return scores
 
 
+def models_of(dataset: Dataset, setting: Setting) -> list[Model]:
+    traffic, classes = dataset.traffic, setting.classes
+    if traffic is None:
+        return [Model.of(dataset, given, setting) for given in dataset.predictions]
+    strata = Strata.of(traffic, None) if setting.options.missing_truth == "estimate" else None
+    if strata:
+        dataset = _weighed(dataset, strata)
+        _check_rules_have_labels(dataset, strata)
+    groupings = {column: traffic.rows.slices[by] for by, column in dataset.slices.items()}
+    models: list[Model] = []
+    for given, on_all_rows in zip(dataset.predictions, traffic.rows.predictions, strict=True):
+        model = Model.of(dataset, given, setting)
+        drew_the_sample = not models and on_all_rows.y_pred is not None
+        y_pred = decided(on_all_rows, classes, model.threshold.value if model.threshold else None)
+        own = ModelTraffic(
+            traffic, replace(on_all_rows, y_pred=y_pred), classes.positive, groupings
+        )
+        models.append(replace(model, traffic=own, strata=strata, drew_the_sample=drew_the_sample))
+    return models
+
+
+def _weighed(rows: Dataset, strata: Strata) -> Dataset:
+    nothing = np.zeros(len(rows))
+    return replace(
+        rows, weights=strata.weights if rows.has_labels else Weights(nothing, True, nothing)
+    )
+
+
+def _check_rules_have_labels(dataset: Dataset, strata: Strata) -> None:
+    if isinstance(dataset.predictions[0].threshold, ThresholdRule) and not strata.labelled.all():
+        complaint = "cannot be chosen while a stratum has no labelled row. Send it as a number."
+        raise InputError("impossible_rule", complaint, "threshold")
+
+
 def _threshold_used(rows: Dataset, scored: Scored, setting: Setting) -> ThresholdUsed | None:
     """None for raw scores that come with no threshold."""
     [given] = rows.predictions
@@ -116,14 +190,6 @@ def _threshold_used(rows: Dataset, scored: Scored, setting: Setting) -> Threshol
     if isinstance(cut, ThresholdRule):
         return ThresholdUsed(value=_chosen(cut, rows, scored, setting), source="chosen")
     return ThresholdUsed(value=cut, source="default" if given.threshold is None else "given")
-
-
-def _labels_of(flagged: Mask, classes: Classes) -> Labels:
-    """Predictions, from whether each row is flagged as positive, or for each of its labels."""
-    if flagged.ndim == 2:
-        return Labels.of_indicators(flagged, classes.labels)
-    is_second_class = flagged if classes.positive else ~flagged
-    return Labels(is_second_class.view(np.uint8), classes.labels)
 
 
 def _chosen(

@@ -21,7 +21,7 @@ from fourfold.metrics.intervals.mover import Bounded
 from fourfold.metrics.intervals.padded import Padded
 from fourfold.metrics.lazy import lazy
 from fourfold.metrics.score import ByInfluence, Ratio
-from fourfold.metrics.tally import Totals, group_slices, tally
+from fourfold.metrics.tally import Totals, Weights, group_slices, tally
 from fourfold.schemas.paths import PATHS, ScorePath
 
 Cells = tuple[tuple[Codes, ...], Totals]
@@ -50,11 +50,13 @@ class Pair:
     def by(self, grouping: Labels) -> list["Pair"]:
         groups = len(grouping.values)
         cells: list[Cells | None] = [None] * groups
+        champions, challengers = (each.by(grouping) for each in self.both)
         if self.predicts:
-            (owner, *codes), totals = self._tally([grouping.codes], [groups])
+            weights = champions[0].model.rows.weights
+            (owner, *codes), totals = self._tally([grouping.codes], [groups], weights)
             parts = group_slices(owner, groups)
             cells = [(tuple(each[part] for each in codes), totals[part]) for part in parts]
-        return list(map(Pair, self.champion.by(grouping), self.challenger.by(grouping), cells))
+        return list(map(Pair, champions, challengers, cells))
 
     def holds(self, path: ScorePath) -> bool:
         """Whether both have the score, in the same sense: of one class, or over all."""
@@ -180,12 +182,11 @@ class Pair:
 
     @lazy
     def _cells(self) -> Cells:
-        return self.group_cells or self._tally([], [])
+        return self.group_cells or self._tally([], [], self.champion.rows.weights)
 
-    def _tally(self, first: list[Codes], sizes: list[int]) -> Cells:
+    def _tally(self, first: list[Codes], sizes: list[int], weights: Weights) -> Cells:
         """`first` are columns to group by beforehand, and `sizes` their numbers of values."""
-        size, weights = self.champion.classes.size, self.champion.rows.weights
-        return tally(first + self._columns, sizes + [size] * 3, weights)
+        return tally(first + self._columns, sizes + [self.champion.classes.size] * 3, weights)
 
     @property
     def _columns(self) -> list[Codes]:

@@ -45,7 +45,7 @@ class Setting:
             "ordinal": _positions(prepared) if options.ordinal else None,
             "costs": None if options.costs is None else _prices(prepared),
         }
-        sampled = prepared.dataset.weights.sampled
+        sampled = prepared.dataset.weights.sampled or options.missing_truth == "estimate"
         return cls(classes, options, sampled, [with_option(s, options) for s in shown], arguments)
 
     def argument(self, needs: str | None, rows: Dataset) -> Any:

@@ -15,8 +15,9 @@ from fourfold.dataset.dataset import Dataset, Prediction
 from fourfold.dataset.prepare import Prepared, with_dropped_rows
 from fourfold.errors import InputError
 from fourfold.evidence.evidence import Evidence
-from fourfold.evidence.model import Model, scores_of
+from fourfold.evidence.model import Model, models_of, scores_of
 from fourfold.evidence.setting import Setting
+from fourfold.evidence.traffic import ModelTraffic
 from fourfold.labels import Label
 from fourfold.metrics.counts import Codes, Floats, Mask
 from fourfold.metrics.lazy import lazy
@@ -50,7 +51,10 @@ class Unanswered:
         """Whether any of these models has an answer to fill in."""
         if self._all_rows is not self.prepared:
             return True
-        return any(_unanswered_rows(self.models[place]).any() for place in places)
+        models = [self.models[place] for place in places]
+        if any(_unanswered_traffic(each.model) is not None for each in models):
+            return True
+        return any(_unanswered_rows(each).any() for each in models)
 
     @property
     def groupings(self) -> Mapping[str, Labels]:
@@ -67,16 +71,40 @@ class Unanswered:
     def _on_all_rows(self) -> Sequence[Evidence]:
         if self._all_rows is self.prepared:
             return self.models
-        dataset, setting = self._all_rows.dataset, Setting.of(self._all_rows)
-        models = []
-        for given, evidence in zip(dataset.predictions, self.models, strict=True):
-            threshold = evidence.model.threshold
-            if threshold:
-                # A rule must not choose again.
-                given = replace(given, threshold=threshold.value)
-            model = Model.of(dataset, given, setting)
-            models.append(Evidence.of(replace(model, threshold=threshold)))
-        return models
+        dataset, predictions = self._all_rows.dataset, []
+        thresholds = [evidence.model.threshold for evidence in self.models]
+        for given, threshold in zip(dataset.predictions, thresholds, strict=True):
+            # A rule must not choose again.
+            predictions.append(replace(given, threshold=threshold.value) if threshold else given)
+        dataset = replace(dataset, predictions=tuple(predictions))
+        models = zip(models_of(dataset, Setting.of(self._all_rows)), thresholds, strict=True)
+        return [Evidence.of(replace(model, threshold=threshold)) for model, threshold in models]
+
+
+def _unanswered_traffic(model: Model) -> Mask | None:
+    """Among all rows, labelled or not. None if there are none."""
+    given = model.traffic.prediction if model.traffic else None
+    if given is None or given.y_pred is None or model.rows.is_multilabel:
+        return None
+    rows: Mask = given.y_pred.codes == len(model.setting.classes)
+    if given.unanswered is not None:
+        rows |= given.unanswered
+    return rows if rows.any() else None
+
+
+def _with_filled_traffic(model: Model, way: Way) -> Model:
+    """A row with no label has no wrong answer, so such rows are all flagged, or none of them."""
+    traffic, positive = model.traffic, model.setting.classes.positive
+    if traffic is None or positive is None or (rows := _unanswered_traffic(model)) is None:
+        return model
+    given = traffic.prediction
+    assert given.y_pred is not None
+    answer = positive if way == "positive" else len(model.setting.classes)
+    y_pred = replace(given.y_pred, codes=np.where(rows, answer, given.y_pred.codes))
+    filled = ModelTraffic(
+        traffic.all_rows, replace(given, y_pred=y_pred), positive, traffic.groupings
+    )
+    return replace(model, traffic=filled)
 
 
 def _unanswered_rows(evidence: Evidence) -> Mask:
@@ -102,6 +130,10 @@ def _filled(evidence: Evidence, fill: Fill, grouping: Labels | None) -> Evidence
     model, rows, given = evidence.model, evidence.rows, evidence.model.prediction
     is_right = _taken_as_right(rows, fill.way, evidence.classes.positive)
     is_unanswered, checked = _unanswered_rows(evidence), _checked_class(evidence, fill)
+    if fill.score.spec.source == "traffic":
+        model = _with_filled_traffic(model, fill.way)
+    if is_unanswered.any():
+        model = replace(model, drew_the_sample=False)
 
     if given.y_pred is not None and rows.is_multilabel:
         tags = _filled_tags(rows.y_true, given.y_pred, is_unanswered, is_right, checked)

@@ -7,6 +7,7 @@ import numpy as np
 
 from fourfold.evidence.class_table import keyed
 from fourfold.evidence.counted import Counted
+from fourfold.evidence.estimates import estimator_of
 from fourfold.evidence.influence import effect_on_cells, influence_on, is_of_cells
 from fourfold.evidence.samples import Scaled, formula_of
 from fourfold.metrics.averages import row_values
@@ -25,6 +26,7 @@ from fourfold.metrics.score import (
     SweepScore,
 )
 from fourfold.metrics.scored import mean_of_defined
+from fourfold.metrics.traffic_scores import TRUE_RATE
 from fourfold.schemas.paths import ScorePath
 
 
@@ -60,9 +62,11 @@ class Values(Counted):
     def _compute(self, spec: SectionSpec) -> dict[str, float]:
         if spec.is_from_class_table:
             return self.table.of_class(self.classes.require_positive(spec.name))
+        scores = self.model.sections[spec.name]
+        if not self.is_complete and spec.source != "traffic":
+            return keyed(scores, [nan] * len(scores))
         if spec.average:
             return self.table.average(spec.average)
-        scores = self.model.sections[spec.name]
         return keyed(scores, [float(self._compute_one(spec, score)) for score in scores])
 
     def _compute_one(self, spec: SectionSpec, score: Score) -> float | Floats:
@@ -76,6 +80,10 @@ class Values(Counted):
                 return self._mean_over_rows(score)
             case "ranking" | "probabilities":
                 return self._of_scores(spec, score)
+            case "traffic":
+                return float(
+                    score.compute(estimator_of(self) if score is TRUE_RATE else self.traffic)
+                )
 
     def _of_decisions(self, score: Score) -> float | Floats:
         if isinstance(score, OverallScore):

@@ -21,6 +21,7 @@ from fourfold.metrics.ranking_scores import (
 )
 from fourfold.metrics.score import Score
 from fourfold.metrics.tags import MULTILABEL_SCORES
+from fourfold.metrics.traffic_scores import TRAFFIC_SCORES
 
 AnyScore = TypeVar("AnyScore", bound=Score)
 
@@ -31,7 +32,9 @@ class SectionSpec:
 
     name: str
     scores: tuple[Score, ...]
-    source: Literal["decisions", "class_counts", "row_counts", "ranking", "probabilities"]
+    source: Literal[
+        "decisions", "class_counts", "row_counts", "ranking", "probabilities", "traffic"
+    ]
     """What the scores are computed from.
 
     - decisions: the confusion matrix, or the outcomes of multilabel rows
@@ -39,6 +42,7 @@ class SectionSpec:
     - row_counts: each multilabel row's TP, FP, FN and TN, for a mean over rows
     - ranking: the order of the model's scores
     - probabilities: the model's scores or confidences, read as probabilities
+    - traffic: the predictions for all rows, labelled or not
     """
     about: Literal["all_classes", "positive_class", "each_class"] = "all_classes"
     average: str | None = None
@@ -88,6 +92,9 @@ PER_CLASS = SectionSpec(
 RANKING = SectionSpec(
     name="ranking", scores=(*RANKING_SCORES, ROC_AUC_OVO, ROC_AUC_SE), source="ranking"
 )
+TRAFFIC = SectionSpec(
+    name="traffic", scores=TRAFFIC_SCORES, source="traffic", needs="missing_truth"
+)
 
 # In order: a score's bare name means the first section that holds it.
 _SPECS = (
@@ -109,6 +116,7 @@ _SPECS = (
     ),
     RANKING,
     SectionSpec(name="calibration", scores=(*LOSSES, *BIN_SCORES), source="probabilities"),
+    TRAFFIC,
 )
 SECTION_SPECS = {spec.name: spec for spec in _SPECS}
 SECTIONS = {spec.name: spec.scores for spec in _SPECS}

@@ -52,6 +52,11 @@ class Jackknife:
     """Whether it is about the classes that have true rows, so that no other may be given one."""
 
 
+@dataclass(frozen=True, slots=True)
+class OfTraffic:
+    """A share of all rows, labelled or not, whose interval depends on how labels were drawn."""
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Score:
     name: str
@@ -59,7 +64,7 @@ class Score:
     meaning: str
     compute: Callable[..., Any]
     """The formula. A score that `needs` an option is given it as a second argument."""
-    interval: Binomial | Ratio | ByInfluence | Jackknife | None = None
+    interval: Binomial | Ratio | ByInfluence | Jackknife | OfTraffic | None = None
     """How it gets an interval, alone and as the difference between two models."""
     undefined: str | None = None
     """Completes "undefined when …"."""
@@ -142,6 +147,19 @@ class MultilabelScore(Score):
 class SweepScore(Score):
     """A formula of the corners of one class's `Sweep`. With a column for each class, it is their
     mean."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class TrafficScore(Score):
+    """A formula of the predictions for all rows, labelled or not."""
+
+    better: Literal["neither"] = "neither"
+    default: bool = False
+    rests_on: Literal["all_rows"] = "all_rows"
+
+    @property
+    def is_fact(self) -> bool:
+        return self.interval is None
 
 
 class BinScore(Score):

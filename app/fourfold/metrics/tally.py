@@ -24,14 +24,19 @@ class Weights:
 
     values: Floats | None = None
     sampled: bool = False
+    repeats: Floats | None = None
+    """Beside sample weights: how many identical rows share each."""
 
     def __getitem__(self, rows: Any) -> "Weights":
-        return self if self.values is None else Weights(self.values[rows], self.sampled)
+        if self.values is None:
+            return self
+        repeats = None if self.repeats is None else self.repeats[rows]
+        return Weights(self.values[rows], self.sampled, repeats)
 
     @property
     def counts(self) -> Floats | None:
-        """The values, if they are numbers of identical rows."""
-        return None if self.sampled else self.values
+        """The number of identical rows that each stands for, if that was given."""
+        return self.repeats if self.sampled else self.values
 
     def each(self, rows: int) -> Floats:
         return np.ones(rows) if self.values is None else self.values
@@ -45,14 +50,18 @@ class Weights:
 
     def rows_each(self) -> Floats | None:
         """How many rows each row sent stands for (0 if it has no weight), or None for 1 each."""
-        return np.sign(self.values) if self.sampled and self.values is not None else self.values
+        return (
+            np.sign(self.values) if self.counts is None and self.values is not None else self.counts
+        )
 
     def total(self, sent: int) -> float:
         return sent if self.values is None else float(self.values.sum())
 
     def of_one_row(self) -> Floats | int:
         """What a single row weighs: a count is that many rows of weight 1."""
-        return self.values if self.sampled and self.values is not None else 1
+        if not self.sampled or self.values is None:
+            return 1
+        return self.values if self.repeats is None else self.values / np.maximum(self.repeats, 1)
 
     def heaviest(self) -> float:
         return float(np.max(self.of_one_row(), initial=0)) or 1
@@ -73,12 +82,12 @@ class Weights:
         """Kish's effective sample size: how many rows of equal weight would tell as much."""
         if self.values is None or not self.sampled:
             return self.total(sent)
-        relative = self.values / self.heaviest()
-        return float(effective_rows(relative.sum(), relative @ relative))
+        relative, of_one_row = self.values / self.heaviest(), self.of_one_row() / self.heaviest()
+        return float(effective_rows(relative.sum(), np.asarray(np.sum(relative * of_one_row))))
 
     def lightest_row(self) -> float:
         if self.sampled and self.values is not None and self.values.any():
-            return float(self.values[self.values > 0].min())
+            return float(np.asarray(self.of_one_row())[self.values > 0].min())
         return 1
 
     def mean(self, values: NDArray[Any]) -> float:
@@ -146,11 +155,12 @@ def tally(
     totals = Totals.of_rows(weight)
     if weights.sampled and weights.values is not None:
         heaviest, lightest = np.zeros(len(cells)), np.full(len(cells), np.inf)
-        np.maximum.at(heaviest, keys, weights.values)
-        np.minimum.at(lightest, keys, np.where(weights.values > 0, weights.values, np.inf))
-        relative = weights.values / np.where(heaviest > 0, heaviest, 1)[keys]
-        rows = sum_by(keys, len(cells), np.sign(relative))[occupied]
-        squares = sum_by(keys, len(cells), relative**2)[occupied]
+        of_one_row = np.asarray(weights.of_one_row())
+        np.maximum.at(heaviest, keys, of_one_row)
+        np.minimum.at(lightest, keys, np.where(of_one_row > 0, of_one_row, np.inf))
+        unit = looked_up(np.where(heaviest > 0, heaviest, 1), keys)
+        rows = sum_by(keys, len(cells), weights.rows_each())[occupied]
+        squares = sum_by(keys, len(cells), weights.values / unit * (of_one_row / unit))[occupied]
         heaviest = heaviest[occupied]
         effective = effective_rows(weight / heaviest, squares)
         totals = Totals(weight, rows, effective, heaviest, lightest[occupied])

@@ -11,7 +11,7 @@ from fourfold.dataset.columns import Column, Labels, Numbers, RowIds
 from fourfold.dataset.dataset import Dataset, Prediction
 from fourfold.dataset.origin import Origin
 from fourfold.errors import InputError, Path, within
-from fourfold.labels import EXACT_IN_FLOAT, Label
+from fourfold.labels import Label
 from fourfold.metrics.counts import Floats
 from fourfold.metrics.tally import Weights
 from fourfold.readers.arrays import (
@@ -23,7 +23,7 @@ from fourfold.readers.arrays import (
 from fourfold.readers.ids import decode_ids
 from fourfold.readers.indicators import as_tags
 from fourfold.readers.score_labels import in_class_order
-from fourfold.readers.slices import slices_of
+from fourfold.readers.slices import with_groups
 from fourfold.report.sections import Source
 from fourfold.schemas.requests import (
     CompareRequest,
@@ -137,14 +137,9 @@ def dataset_of(request: RowsRequest, decoded: Decoded) -> Dataset:
         costs={name: np.asarray(prices.values) for name, prices in decoded.named("costs").items()},
         ids=decoded.ids,
     ).checked(options, slices)
-    if not (slices or options.buckets or options.cross):
+    if not (slices or options.buckets or options.cross or request.strata is not None):
         return dataset
-    # Counts are checked with the rows that are kept. Until then, an invalid one weighs nothing.
-    counts = decoded.numbers("count")
-    if counts is not None:
-        counts = np.where(counts < EXACT_IN_FLOAT, counts, 0)
-    zones = {by: c.zone for by, c in slices.items() if isinstance(c, Numbers) and c.zone}
-    return replace(dataset, slices=slices_of(slices, options, counts), zones=zones)
+    return with_groups(dataset, slices, options)
 
 
 def _models_of(request: RowsRequest, decoded: Decoded) -> list[Prediction]:

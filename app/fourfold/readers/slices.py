@@ -1,26 +1,43 @@
 """A request's slices: its columns, cut into buckets where it asks, and their crosses."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
-from fourfold.dataset.columns import Column, Labels
+from fourfold.dataset.columns import Column, Labels, Numbers
+from fourfold.dataset.dataset import STRATA, Dataset
 from fourfold.dataset.groups import crossings, day_of, first_days, in_buckets, in_groups
 from fourfold.dataset.text import typed_group
 from fourfold.errors import InputError, show, show_some, within
+from fourfold.labels import EXACT_IN_FLOAT
 from fourfold.limits import check_distinct
 from fourfold.metrics.counts import Floats
 from fourfold.schemas.groups import Bucketing, crossed_name
 from fourfold.schemas.options import Options
 
 
-def slices_of(
+def with_groups(dataset: Dataset, columns: Mapping[str, Column], options: Options) -> Dataset:
+    """With these columns as its slices. They have been checked to be of its length."""
+    # Counts are checked with the rows that are kept. Until then, an invalid one weighs nothing.
+    counts = dataset.weights.counts
+    if counts is not None:
+        counts = np.where(counts < EXACT_IN_FLOAT, counts, 0)
+    rules, shared = options.buckets or {}, dict(dataset.columns)
+    if STRATA in shared:
+        with within(*STRATA):
+            shared[STRATA] = typed_group(_grouped(shared[STRATA], rules.get("strata"), counts))
+    for by in rules:
+        if (by,) != STRATA or STRATA not in shared:
+            _check_sent(by, columns, "buckets", by)
+    zones = {by: c.zone for by, c in columns.items() if isinstance(c, Numbers) and c.zone}
+    return replace(dataset, slices=_slices(columns, options, counts), columns=shared, zones=zones)
+
+
+def _slices(
     columns: Mapping[str, Column], options: Options, counts: Floats | None
 ) -> dict[str, Labels]:
-    """The columns have been checked to be of one length."""
     rules = options.buckets or {}
-    for by in rules:
-        _check_sent(by, columns, "buckets", by)
     slices = {}
     for by, column in columns.items():
         with within("slices", by):

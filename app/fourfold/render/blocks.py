@@ -86,6 +86,7 @@ class Topic(Enum):
     CHECKS = "lists of checks"
     DIFFERENCES = "tables of differences"
     VERDICTS = "tables of verdicts by group"
+    TRENDS = "Over time"
     SOURCE = "tables of the source"
     FACTS = "descriptions of models"
     SCORES = "tables of scores"
@@ -94,7 +95,6 @@ class Topic(Enum):
     GROUPS = "tables of groups"
     MISTAKES = "lists of mistakes"
     CURVES = "Curves"
-    TRENDS = "Over time"
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,9 @@ def lowest_first(value: Value) -> float:
 
 def worst_classes(classes: Sequence[ClassScores]) -> list[int]:
     """Among many classes, the places of the few with the lowest F1."""
-    scored = [(c.f1, -c.fn, at) for at, c in enumerate(classes) if c.f1 is not None and c.support]
+    scored = [
+        (c.f1, -(c.fn or 0), at) for at, c in enumerate(classes) if c.f1 is not None and c.support
+    ]
     if len(scored) <= MANY_CLASSES:
         return []
     usual = median(f1 for f1, *_ in scored)

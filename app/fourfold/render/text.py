@@ -54,6 +54,15 @@ def figure(value: float | None, sign: str = "") -> str:
     return re.sub("^-", "−", f"{value:{sign}.{style}}")
 
 
+def percent(share: float, digits: int = 4) -> str:
+    """Rounded, but never up to 100% or down to 0%."""
+    while (rounded := float(f"{100 * share:.{digits}g}")) == 100 and share < 1:
+        if digits >= 4:
+            return "over 99.99%"
+        digits += 1
+    return f"{rounded:g}%"
+
+
 def in_full(value: float | list[float]) -> str:
     """A number that may be sent back, such as a threshold: rounding it would change the report."""
     if isinstance(value, list):
@@ -61,8 +70,10 @@ def in_full(value: float | list[float]) -> str:
     return repr(value).removesuffix(".0")
 
 
-def amount(value: float) -> str:
-    """A count, or a sum of weights."""
+def amount(value: float | None) -> str:
+    """A count, or a sum of weights. It is unknown if it needs a stratum with no label."""
+    if value is None:
+        return "unknown"
     return f"{value:,.0f}" if 1000 <= value < 1e16 else f"{value:.4g}"
 
 

@@ -37,7 +37,7 @@ def described(section: Any) -> Any:
 def _documented(score: Score) -> Any:
     undefined = f" Null when {score.undefined}." if score.undefined else ""
     about = Field(description=f"{score.meaning} Formula: {score.formula}.{undefined}")
-    return Annotated[int | float if score.amount else float | None, about]
+    return Annotated[int | float | None if score.amount else float | None, about]
 
 
 def _notes(section: type) -> dict[str, str]:

@@ -12,6 +12,7 @@ from fourfold.report.scores import (
     Intervals,
     Overall,
     Ranking,
+    Traffic,
 )
 from fourfold.report.section import Section
 from fourfold.report.sections import (
@@ -109,6 +110,7 @@ class Report(Reply):
     n: int | None = None
     """The rows scored; the sum of `count` where given. Absent for merged weighted matrices."""
     row_counts: RowCounts | None = None
+    traffic: Traffic | None = None
     threshold: ThresholdUsed | None = None
     # Declared again for its place in the JSON, which follows the order here.
     gate: Gate | None = None

@@ -8,6 +8,7 @@ from fourfold.labels import Label
 from fourfold.metrics.ranking_scores import RANKING_SCORES, TOP_K
 from fourfold.metrics.registry import SECTIONS
 from fourfold.report.section import Scores, Section
+from fourfold.schemas.options import MissingTruth
 
 Value = float | None
 """None where the score is undefined."""
@@ -132,6 +133,31 @@ class Calibration(Scores):
     bins: list[CalibrationBin]
 
 
+class PredictedShare(Section):
+    label: Label | None
+    """Null for the rows with no answer."""
+    share: float
+
+
+class Traffic(Scores):
+    """Of all rows that have a prediction, labelled or not. Sample weights do not apply."""
+
+    declared = SECTIONS["traffic"]
+    holds_defaults = False
+    n: int
+    labelled: Value
+    selection_rate: Value
+    mean_score: Value
+    psi: Value
+    true_rate: Value
+    label: Label | None = None
+    """The positive class, which `selection_rate` and `true_rate` are of."""
+    missing_truth: MissingTruth | None = None
+    """In the whole report: how the labelled rows were taken to be drawn."""
+    predicted: list[PredictedShare] | None = None
+    """Each label that was predicted at all."""
+
+
 class TopKInterval(Section):
     k: int
     accuracy: Interval
@@ -164,3 +190,4 @@ class Intervals(Section):
     at_prevalence: ScoreIntervals | None = None
     ranking: ScoreIntervals | None = None
     calibration: ScoreIntervals | None = None
+    traffic: ScoreIntervals | None = None

@@ -15,6 +15,7 @@ from fourfold.report.scores import (
     Intervals,
     Overall,
     Ranking,
+    Traffic,
     Value,
 )
 from fourfold.report.section import Section, listed
@@ -188,6 +189,7 @@ class Group(Section):
     value: GroupValue
     n: int
     row_counts: RowCounts | None = None
+    traffic: Traffic | None = None
     overall: Overall | None = None
     binary: ClassScores | None = None
     macro: Averages | None = None

@@ -27,6 +27,7 @@ from fourfold.schemas.shapes import require_shape
 
 Axis = Literal["actual", "predicted"]
 ScoreKind = Literal["probability", "percent", "logit", "raw"]
+MissingTruth = Literal["drop", "estimate", "estimate_from_test_set"]
 # For the kinds that are chances, the score of a certainty.
 WHOLE: dict[str, int] = {"probability": 1, "percent": 100}
 DoubtCode = Literal[
@@ -41,6 +42,7 @@ DoubtCode = Literal[
     "unused_column",
     "ids_disagree",
     "scores_as_truth",
+    "labels_not_random",
 ]
 # Client generators reject an enum that mixes numbers and text.
 ZERO_OR_ONE = {"type": "integer", "minimum": 0, "maximum": 1}
@@ -86,13 +88,16 @@ class Options(Schema):
     """The class that `binary` describes, against all others. Defaults to 1 or true when the labels
     lie within {0, 1}, {false, true} or {-1, 1}, and is never guessed otherwise."""
     confidence_level: float | None = Field(None, ge=0.5, le=0.999999)
-    """Say 0.95, a comparison's default. Adds `intervals`, shaped like the report with
-    `[low, high]` for each number."""
+    """Say 0.95, the default of comparisons and estimates. Adds `intervals`, shaped like the report
+    with `[low, high]` for each number."""
     require: Checks | None = None
     """A release gate. Adds `gate`; the HTTP status stays 200 whatever its outcome."""
 
-    missing_truth: Literal["drop"] | None = None
-    """Leaves out the rows with no true label. `row_counts` counts them."""
+    missing_truth: MissingTruth | None = None
+    """For rows with no true label; it adds `traffic`, about all rows. `drop`: the labelled rows
+    are like the others, and are scored alone. `estimate`: they are a random sample within each
+    predicted class and each of `strata`, and the scores of all rows are estimated.
+    `estimate_from_test_set`: they are a separate test set, which corrects the share flagged."""
     missing_prediction: Literal["wrong", "drop"] | None = None
     """`wrong`: a row with no predicted label is a miss of its true class, and a false alarm of
     none. `drop` leaves it out, for every model, and also applies to a missing score."""
@@ -114,7 +119,7 @@ class Options(Schema):
     `against_reference` to each of them."""
     buckets: Buckets | None = None
     """Cuts a slice into groups: `{"age": 4}` with as many rows each, `{"age": [18, 65]}` at these
-    edges, or `{"time": "week"}` by `day`, `week` or `month`."""
+    edges, or `{"time": "week"}` by `day`, `week` or `month`. The key `strata` cuts that column."""
     timezone: TimeZone | None = None
     """Such as `Europe/Paris`. Times that have a zone are converted to it. Without it, a time falls
     on the date that it shows."""
@@ -190,6 +195,9 @@ class Options(Schema):
     @model_validator(mode="after")
     def _each_has_what_it_needs(self) -> Self:
         self.refuse_unless(self.curves, "curves: true", "max_points")
+        for check in self.require or ():
+            if (needed := check.score.spec.needs) and getattr(self, needed) is None:
+                raise InputError("missing_field", f"is required for {check.score}.", needed)
         for score in self.named_scores():
             if score.needs and not self.supplies(score):
                 raise InputError("missing_field", f"is required for {score.name}.", score.needs)
@@ -207,6 +215,11 @@ class Options(Schema):
     def counts_rows(self) -> bool:
         """Whether rows may be missing or ignored, so that the report has `row_counts`."""
         return bool(self.missing_truth or self.missing_prediction or self.ignore_labels)
+
+    @property
+    def estimates(self) -> bool:
+        """Whether the labelled rows are used to estimate something of the others."""
+        return self.missing_truth not in (None, "drop")
 
     @property
     def mends_rows(self) -> bool:
@@ -248,7 +261,7 @@ class OptionKeywords(TypedDict, total=False):
     label_matching: Matching
     positive_label: object
     confidence_level: Number | None
-    missing_truth: Literal["drop"] | None
+    missing_truth: MissingTruth | None
     missing_prediction: Literal["wrong", "drop"] | None
     ignore_labels: Iterable[object] | None
     label_map: Mapping[str, Mapping[Any, object]] | None

@@ -15,6 +15,7 @@ from pydantic import (
 
 from fourfold.errors import InputError, Path, show
 from fourfold.limits import check_models
+from fourfold.metrics.traffic_scores import SELECTION_RATE
 from fourfold.schemas.base import LABEL_SCHEMA, Schema, array_of, taken_by, with_fields
 from fourfold.schemas.groups import PERIODS
 from fourfold.schemas.options import (
@@ -125,6 +126,7 @@ class SharedColumns(Request):
         sample_weight: object
         count: object
         cluster: object
+        strata: object
         features: dict[str, object] | None
 
 
@@ -137,7 +139,7 @@ class RowsRequest(SharedColumns):
     @model_validator(mode="after")
     def _options_fit_the_job(self) -> Self:
         compares = "decide_by" in self.takes
-        if compares:
+        if compares or self.options.estimates:
             self.options.confidence_level = self.options.confidence_level or 0.95
         is_tested = self.options.confidence_level or self.features
         self.refuse_unless(is_tested, "confidence_level or features", "cluster")
@@ -151,6 +153,35 @@ class RowsRequest(SharedColumns):
             )
             raise InputError("conflicting_options", complaint, "features")
         return self
+
+    @model_validator(mode="after")
+    def _estimates_fit_the_job(self) -> Self:
+        how = self.options.missing_truth
+        self.refuse_unless(how == "estimate", '"missing_truth": "estimate"', "strata")
+        if self.options.estimates and self.roles["y_true"].kind == "tags":
+            complaint = f'is {show(how)}, which needs one label per row. Use "drop".'
+            raise InputError("conflicting_options", complaint, "missing_truth")
+        if self.options.estimates and self.sample_weight is not None:
+            complaint = f"cannot be combined with {show(how)}, which weighs the rows itself."
+            raise InputError("conflicting_options", f"{complaint} Leave it out.", "sample_weight")
+        if how == "estimate" and self.features:
+            complaint = 'cannot be searched with "estimate", whose rows weigh differently.'
+            raise InputError("conflicting_options", f"{complaint} Send them as slices.", "features")
+        return self
+
+    @model_validator(mode="before")
+    @classmethod
+    def _flagged_share_is_of_all_rows(cls, data: Any) -> Any:
+        """Where some rows have no label, a check on the bare `selection_rate` is of all rows."""
+        if not isinstance(data, dict) or not isinstance(data.get("require"), list):
+            return data
+        if not data.get("missing_truth") or data.get("sample_weight") is not None:
+            return data
+        names, checks = (SELECTION_RATE.name, *SELECTION_RATE.aliases), []
+        for check in data["require"]:
+            is_bare = isinstance(check, dict) and check.get("score") in names
+            checks.append(check | {"score": f"traffic.{check['score']}"} if is_bare else check)
+        return data | {"require": checks}
 
     @property
     def reading(self) -> Reading:
@@ -173,12 +204,12 @@ class RowsRequest(SharedColumns):
                 for name, column in value.items():
                     yield Given((*path, role.name, name), self._kind_of(role, name), column)
             else:
-                yield Given((*path, role.name), role.kind, value)
+                yield Given((*path, role.name), self._kind_of(role, role.name), value)
 
     def _kind_of(self, role: Role, name: str) -> Kind:
-        """A slice that is to be cut into buckets is decoded as dates or as numbers."""
+        """A column of groups that is to be cut into buckets is decoded as dates or as numbers."""
         buckets = self.options.buckets or {}
-        if role.name != "slices" or name not in buckets:
+        if role.kind != "groups" or name not in buckets:
             return role.kind
         return "dates" if buckets[name] in PERIODS else "scores"
 

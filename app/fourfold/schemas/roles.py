@@ -132,6 +132,17 @@ ROLES = _by_name(
             command_help="An id, such as a patient's, whose rows are not independent.",
         ),
         Role(
+            name="strata",
+            kind="groups",
+            in_multilabel=False,
+            row_schema=ANY_SCALAR,
+            json_help='With `"missing_truth": "estimate"`: for every row, the group that labels '
+            "were drawn in,\nsuch as a band of scores.",
+            form_help='With `"missing_truth": "estimate"`: the column of groups that labels were '
+            "drawn in.",
+            command_help="The groups that labels were drawn in, such as bands of scores.",
+        ),
+        Role(
             name="slices",
             kind="groups",
             cardinality="named",

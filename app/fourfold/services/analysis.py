@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from fourfold.dataset.prepare import Prepared
 from fourfold.evidence.evidence import Evidence
 from fourfold.evidence.features import NamedFeature, feature_of, most_values
-from fourfold.evidence.model import Model
+from fourfold.evidence.model import models_of
 from fourfold.evidence.setting import Setting
 from fourfold.metrics.lazy import lazy
 from fourfold.metrics.record import record
@@ -45,8 +46,7 @@ def studies_of(prepared: Prepared) -> list[Study]:
         feature_of(name, column, dataset.weights.values, most_values(len(dataset.features)))
         for name, column in dataset.features.items()
     ]
-    setting = Setting.of(prepared)
-    models = [Model.of(dataset, each, setting) for each in dataset.predictions]
+    models = models_of(dataset, Setting.of(prepared))
     return [Study(prepared, Evidence.of(model), features) for model in models]
 
 
@@ -62,6 +62,9 @@ def _nothing(*_: object) -> tuple[()]:
 class Analysis:
     """All that fourfold does about one part of a report. Each step may be left out."""
 
+    needs: Literal["nothing", "some_labels", "every_stratum"] = "every_stratum"
+    """What it takes to compute its fields and findings, where many rows have no label. Only the
+    values that `Evidence` gives are null by themselves if they need a stratum without labels."""
     compute: Callable[[Study], Fields] = _no_fields
     findings: Callable[[Study, Report], Iterable[tuple[str, str]]] = _nothing
     """Codes and their messages. The report has every field but these."""
@@ -78,3 +81,10 @@ class Analysis:
     """The fields of a challenger's comparison with the champion, whose evidence is given."""
     changes: Callable[[Comparison, Sequence[Report]], Iterable[Passage]] = _nothing
     """What documents show of those fields."""
+
+    def applies_to(self, evidence: Evidence) -> bool:
+        if self.needs == "nothing":
+            return True
+        return evidence.model.rows.has_labels and (
+            self.needs == "some_labels" or evidence.is_complete
+        )

@@ -84,7 +84,7 @@ def _comparison(subject: Subject, study: Study, challengers: int) -> Comparison:
     if fault := unlike(pair, decide_by):
         raise InputError("invalid_value", f"is {decide_by}, which {fault}", "decide_by")
     test = None
-    if pair.predicts and not setting.sampled:
+    if pair.predicts and not setting.sampled and not pair.champion.is_empty:
         old, new, p_value = pair.mcnemar(alpha)
         test = McNemar(only_champion_right=old, only_challenger_right=new, p_value=p_value)
 
@@ -104,7 +104,8 @@ def _comparison(subject: Subject, study: Study, challengers: int) -> Comparison:
     ]
     analysed: dict[str, Any] = {}
     for analysis in ANALYSES:
-        analysed |= analysis.compare(study, pair.champion)
+        if analysis.applies_to(study.evidence):
+            analysed |= analysis.compare(study, pair.champion)
     return Comparison(
         model=_name(pair.challenger),
         against=_name(pair.champion),
@@ -128,7 +129,9 @@ def _listed(options: Options) -> list[ScorePath]:
     paths += [PATHS[name] for name in sorted(score.name for score in options.scores or ())]
     paths += [PATHS["fbeta"]] if options.beta else []
     paths += [options.decide_by, *(check.score for check in options.require or ())]
-    return list({str(path): path for path in paths if path.section != "per_class"}.values())
+    return list(
+        {str(path): path for path in paths if path.section not in ("per_class", "traffic")}.values()
+    )
 
 
 def _verdict(path: ScorePath, interval: list[float] | None) -> Verdict:

@@ -23,12 +23,15 @@ def report_on(study: Study, gate: Gate | None) -> Report:
     evidence, model = study.evidence, study.evidence.model
     fields: Fields = dict.fromkeys(Report.__annotations__)
     fields.update(name=model.prediction.name, task=evidence.classes.task, n=evidence.n, gate=gate)
-    for analysis in ANALYSES:
+    analyses = (
+        [each for each in ANALYSES if each.applies_to(evidence)] if model.traffic else ANALYSES
+    )
+    for analysis in analyses:
         fields |= analysis.compute(study)
     report = Report.of({name: value for name, value in fields.items() if value is not None})
 
     found = list(model.rows.origin.findings.items())
-    for analysis in ANALYSES:
+    for analysis in analyses:
         found += analysis.findings(study, report)
     report.findings = by_importance(Finding(code=code, message=message) for code, message in found)
     return report

@@ -16,6 +16,10 @@ Findings = Iterator[tuple[str, str]]
 # Any other code comes after these.
 IMPORTANCE = (
     *(doubt.code for doubt in DOUBTS),
+    "no_labels",
+    "stratum_unlabelled",
+    "no_better_than_chance",
+    "rate_clipped",
     "ignored_class",
     "rows_not_scored",
     "scores_inverted",
@@ -44,12 +48,6 @@ IMPORTANCE = (
 
 def by_importance(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: [*IMPORTANCE, finding.code].index(finding.code))
-
-
-def percent(share: float) -> str:
-    """Rounded, but never up to 100% or down to 0%."""
-    rounded = f"{100 * share:.4g}%"
-    return "over 99.99%" if rounded == "100%" and share < 1 else rounded
 
 
 def labels_where(evidence: Evidence, which: Mask) -> list[Label]:

@@ -3,6 +3,7 @@
 from math import log1p
 from typing import Literal, NamedTuple
 
+from fourfold.metrics.traffic_scores import SELECTION_RATE
 from fourfold.report.sections import Cause, Status
 from fourfold.services.gate_targets import Target
 
@@ -92,6 +93,8 @@ def _rows_needed(target: Target, low: float, high: float) -> int | None:
         else:
             growth = max(growth, min(margin / distance, MOST_ROWS_NEEDED) ** 2)
     rows = (target.evidence.n or 0) * growth
+    if score is SELECTION_RATE:
+        rows = target.evidence.traffic.n * growth
     if rows > MOST_ROWS_NEEDED:
         return None
     # Round up to two significant digits, since it is rough.

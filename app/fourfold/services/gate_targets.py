@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fourfold.dataset.columns import Labels
+from fourfold.dataset.groups import implied_references
 from fourfold.errors import InputError, show, show_some
 from fourfold.evidence.evidence import Estimate, Evidence
 from fourfold.evidence.pair import Pair
@@ -21,7 +22,7 @@ from fourfold.metrics.registry import CLASS_SCORE
 from fourfold.report.sections import Cause, GroupValue, as_key
 from fourfold.schemas.paths import ScorePath
 from fourfold.schemas.rules import ROUNDING, Check
-from fourfold.services.slices import Sliced, difference, implied_references, ratio, sliced
+from fourfold.services.slices import Sliced, difference, ratio, sliced
 
 OTHER_CLASSES = "is a mean over classes that differ between the models."
 
@@ -88,6 +89,9 @@ class Target:
 def targets_of(check: Check, subject: Subject) -> Iterator[Target]:
     _check_applies(check, subject)
     groups = _slice_of(check, subject)
+    if check.score.score.needs == "reference" and (groups is None or groups.reference is None):
+        complaint = f"must name a slice that has a reference, since {check.score} is of its groups."
+        raise InputError("missing_field", complaint, "each")
     if groups is None:
         pair = subject.pair if check.max_drop is not None else None
         yield from _in_each_class(check, subject, subject.whole, None, pair)
@@ -154,8 +158,12 @@ def _in_each_class(
 
 
 def _obstacle(evidence: Evidence, path: ScorePath, code: int | None, where: str) -> Obstacle | None:
+    if path.spec.source == "traffic":
+        return _traffic_obstacle(evidence, path, where)
     if evidence.is_empty:
         return Obstacle("no_rows", f"No row was scored {where}.")
+    if not evidence.is_complete and isnan(evidence.value(path, code)):
+        return Obstacle("no_rows", f"It needs a stratum in which no row is labelled {where}.")
     if evidence.averages_one_class(path):
         reason = f"It is an average over classes, and only one class is true {where}."
         return Obstacle("few_rows", reason)
@@ -165,6 +173,13 @@ def _obstacle(evidence: Evidence, path: ScorePath, code: int | None, where: str)
         return Obstacle("few_rows", f"The score is undefined {where}, for want of true rows.")
     reason = f"The score is undefined {where}, as when a model never gives some answer."
     return Obstacle("undefined", reason)
+
+
+def _traffic_obstacle(evidence: Evidence, path: ScorePath, where: str) -> Obstacle | None:
+    if not isnan(evidence.value(path)):
+        return None
+    cause: Cause = "undefined" if evidence.traffic.n and evidence.is_complete else "no_rows"
+    return Obstacle(cause, f"The score is undefined {where}, because {path.score.undefined}.")
 
 
 def _lacks_true_rows(evidence: Evidence, path: ScorePath, code: int | None) -> bool:
@@ -227,6 +242,8 @@ def _not_held(path: ScorePath, whole: Evidence) -> InputError:
         remedy = "It needs one label per row, and y_score with more than two columns."
     elif shown := whole.model.sections.get(path.section):
         remedy = f"Its {path.section} has {', '.join(score.name for score in shown)}."
+        if path.score.needs == "missing_truth":
+            remedy += ' This needs positive_label, and "missing_truth": "estimate".'
     elif not whole.predicts:
         remedy += " Raw scores need a threshold to make predictions."
     elif path.spec.about == "positive_class" and not path.spec.needs:
@@ -286,6 +303,8 @@ def _is_skipped(check: Check, evidence: Evidence, code: int | None) -> bool:
     if check.min_support is None:
         return False
     spec = check.score.spec
+    if spec.source == "traffic":
+        return evidence.traffic.n < check.min_support
     is_binary_ranking = spec.source == "ranking" and evidence.scored.is_binary
     if is_binary_ranking or spec.about == "positive_class":
         code = evidence.classes.positive

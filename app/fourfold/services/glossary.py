@@ -1,15 +1,20 @@
 """The registry, as users read it."""
 
+from itertools import chain
 from math import isfinite
 
 from fourfold.metrics.ranking_scores import TOP_K
-from fourfold.metrics.registry import SECTIONS
+from fourfold.metrics.registry import SECTIONS, by_name
+from fourfold.metrics.score import Score
 from fourfold.report.replies import Glossary
 
 
 def glossary() -> Glossary:
     sections = SECTIONS | {"ranking": (*SECTIONS["ranking"], TOP_K)}
-    scores = dict.fromkeys(score for section in sections.values() for score in section)
+    # Traffic's share flagged is the class score's formula on more rows, so they share an entry.
+    scores: dict[str, Score] = {}
+    for score in chain.from_iterable(sections.values()):
+        scores.setdefault(score.name, score)
     return {
         "scores": [
             {
@@ -21,8 +26,10 @@ def glossary() -> Glossary:
                 "direction": score.better,
                 "undefined_when": score.undefined or "never",
                 "has_interval": score.interval is not None,
-                "sections": [name for name, section in sections.items() if score in section],
+                "sections": [
+                    name for name, held in sections.items() if score.name in by_name(held)
+                ],
             }
-            for score in scores
+            for score in scores.values()
         ]
     }

@@ -14,10 +14,12 @@ from fourfold.report.scores import (
     ClassScores,
     Intervals,
     Overall,
+    PredictedShare,
     Ranking,
     ScoreIntervals,
     TopK,
     TopKInterval,
+    Traffic,
 )
 from fourfold.report.section import Scores, defined
 from fourfold.schemas.paths import ScorePath
@@ -67,11 +69,31 @@ def average(evidence: Evidence, name: str) -> Averages | None:
 def ranking(evidence: Evidence) -> Ranking | None:
     section = section_of(Ranking, evidence, "ranking")
     if section and evidence.scored.scores.ndim == 2:
-        values = evidence.scored.by_class.values
-        columns = keyed(values, values.values())
-        section.per_class = by_class(ClassRanking, evidence.classes.labels, columns)
+        if evidence.is_complete:
+            values = evidence.scored.by_class.values
+            columns = keyed(values, values.values())
+            section.per_class = by_class(ClassRanking, evidence.classes.labels, columns)
         if tops := _tops(section):
             section.top_k = [TopK(k=k, accuracy=share) for k, share in tops.items()]
+    return section
+
+
+def traffic(evidence: Evidence) -> Traffic | None:
+    section = section_of(Traffic, evidence, "traffic")
+    if section is None or evidence.model.traffic is None:
+        return None
+    totals, y_pred = evidence.traffic, evidence.model.traffic.prediction.y_pred
+    section.n = totals.n
+    if evidence.group is None or evidence.group[0].reference is None:
+        vars(section).pop("psi", None)
+    if y_pred is not None:
+        labels = [*y_pred.values, None]
+        section.predicted = [
+            PredictedShare(label=labels[code], share=rows / totals.n)
+            for code, rows in zip(
+                totals.predicted.tolist(), totals.predicted_rows.tolist(), strict=True
+            )
+        ]
     return section
 
 

@@ -1,18 +1,14 @@
 """The groups of a slice, and the gaps between them."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from math import comb, isnan, nan
-from typing import Any
 
 import numpy as np
 
 from fourfold.dataset.columns import Labels
-from fourfold.dataset.text import key_for
-from fourfold.errors import InputError, show, show_some
 from fourfold.evidence.evidence import Estimate, Evidence
-from fourfold.labels import Label
 from fourfold.metrics.counts import Floats, divide
 from fourfold.metrics.intervals.mover import Bounded, spread_of
 from fourfold.metrics.lazy import lazy
@@ -24,8 +20,6 @@ from fourfold.report.sections import (
     GroupValue,
     SurestGap,
 )
-from fourfold.schemas.groups import crossed_name
-from fourfold.schemas.options import Options
 from fourfold.schemas.paths import PATHS, ScorePath
 
 # By the name that reports give each.
@@ -33,7 +27,13 @@ GAPS = {
     name: PATHS[name]
     for name in (
         *("overall.accuracy", "overall.subset_accuracy", "macro.f1"),
-        *("binary.selection_rate", "binary.tpr", "binary.fpr", "binary.precision"),
+        *(
+            "traffic.selection_rate",
+            "binary.selection_rate",
+            "binary.tpr",
+            "binary.fpr",
+            "binary.precision",
+        ),
     )
 }
 
@@ -43,7 +43,10 @@ class Sliced:
     by: str
     grouping: Labels
     groups: list[Evidence]
-    reference: int | None
+
+    @property
+    def reference(self) -> int | None:
+        return self.grouping.reference
 
     @lazy
     def values(self) -> list[GroupValue]:
@@ -51,7 +54,13 @@ class Sliced:
 
     @lazy
     def paths(self) -> dict[str, ScorePath]:
-        return {name: path for name, path in GAPS.items() if self.groups[0].holds(path)}
+        first = self.groups[0]
+        paths = {name: path for name, path in GAPS.items() if first.holds(path)}
+        # The share flagged needs no labels. Only sample weights keep it to the labelled rows.
+        is_weighted = first.model.setting.sampled and not first.model.setting.options.estimates
+        if "traffic.selection_rate" in paths:
+            del paths["traffic.selection_rate" if is_weighted else "binary.selection_rate"]
+        return paths
 
     @lazy
     def gaps(self) -> list[Gap]:
@@ -111,45 +120,7 @@ class Sliced:
 
 
 def sliced(evidence: Evidence, groupings: Mapping[str, Labels]) -> list[Sliced]:
-    options = evidence.model.setting.options
-    references: dict[str, int | None] = {}
-    for by, wanted in (options.reference or {}).items():
-        if by not in groupings:
-            complaint = f"is not among the slices sent ({show_some(groupings) or 'none'})."
-            raise InputError("invalid_value", complaint, "reference", by)
-        references[by] = _place_of(wanted, groupings[by], options)
-        if references[by] is None:
-            groups = show_some(groupings[by].values)
-            complaint = f"is {show(wanted)}, which is not among the groups {groups}."
-            raise InputError("invalid_value", complaint, "reference", by)
-    for by, wanted in implied_references(options).items():
-        references[by] = _place_of(wanted, groupings[by], options)
-    return [
-        Sliced(by, each, evidence.by(each), references.get(by)) for by, each in groupings.items()
-    ]
-
-
-def implied_references(options: Options) -> dict[str, tuple[object, ...]]:
-    """A cross with no reference of its own takes those of its parts, if each has one."""
-    named = options.reference or {}
-    return {
-        crossed_name(parts): tuple(named[part] for part in parts)
-        for parts in options.cross or ()
-        if crossed_name(parts) not in named and all(part in named for part in parts)
-    }
-
-
-def _place_of(wanted: Any, grouping: Labels, options: Options) -> int | None:
-    # The parts of a crossed group may be of any kind, so they go by their text.
-    is_crossed = isinstance(grouping.values[0], tuple)
-    key = key_for(replace(grouping, is_text=grouping.is_text or is_crossed), options.label_matching)
-
-    def keyed(group: Any) -> list[Label | None]:
-        parts = group if isinstance(group, tuple) else [group]
-        return [None if part is None else key(part) for part in parts]
-
-    keys = list(map(keyed, grouping.values))
-    return keys.index(keyed(wanted)) if keyed(wanted) in keys else None
+    return [Sliced(by, each, evidence.by(each)) for by, each in groupings.items()]
 
 
 def _bounded(estimates: list[Estimate], alpha: float) -> Bounded | None:
@@ -177,6 +148,8 @@ def _mover(
 
 def _rows_behind(group: Evidence, path: ScorePath) -> float:
     """The rows that a score is a share of."""
+    if path.spec.source == "traffic":
+        return group.traffic.n
     matrix, share = group.decisions, path.score.interval
     if path.section != "binary" or not (isinstance(matrix, Matrix) and isinstance(share, Binomial)):
         return group.n or 0

@@ -6,7 +6,16 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from fourfold.dataset.dataset import Dataset
-from fourfold.dataset.doubts import labels, lists, padding, scores, sorting, spellings, tables
+from fourfold.dataset.doubts import (
+    labels,
+    lists,
+    padding,
+    sampling,
+    scores,
+    sorting,
+    spellings,
+    tables,
+)
 from fourfold.dataset.doubts.case import Case, Suspicion
 from fourfold.errors import InputError
 from fourfold.schemas.options import DoubtCode
@@ -36,11 +45,14 @@ DOUBTS = (
     # Before the classes, since a request without labels would be told to list them.
     Doubt("scores_disagree", sorting.sorted_scores),
     Doubt("scores_disagree", scores.scores_disagree, needs_classes=True),
+    Doubt("labels_not_random", sampling.labels_not_random, needs_classes=True),
 )
 
 
 def judge_doubts(case: Case) -> Dataset:
     """The dataset, with a finding for each doubt that was accepted."""
+    if not case.dataset.has_labels:
+        return case.dataset
     findings: dict[str, str] = {}
     for doubt in DOUBTS:
         if doubt.needs_classes != (case.classes is not None):

@@ -54,7 +54,8 @@ def _padded_average_precision(scored: Scored, estimate: float) -> Padded:
         scores, positives = np.append(scored.scores, score), np.append(positive, is_positive)
         sweep, rank = ranked_sweep(scores, positives, Weights(weight))
         centre, slopes = precision_slopes(sweep, rank, positives)
-        return centre, float(np.sum((weight * slopes) ** 2))
+        of_one_row = np.append(weights.of_one_row(), added) / scale
+        return centre, float(np.sum(weight * slopes * (of_one_row * slopes)))
 
     low, low_variance = min(with_row(False, np.inf), with_row(True, -np.inf))
     high, high_variance = with_row(True, np.inf)

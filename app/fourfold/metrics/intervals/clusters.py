@@ -51,7 +51,7 @@ class Units:
     @classmethod
     def of_rows(cls, weights: Weights, clusters: Codes, truth: Codes) -> "Units":
         weight = weights.each(len(clusters))
-        rows = 1 if weights.counts is None else np.maximum(weight, 1)
+        rows = 1 if weights.counts is None else np.maximum(weights.counts, 1)
         classes = ClusteredCells.of(weights, clusters, [truth], [int(truth.max()) + 1]).units
         by_cluster = partial(sum_by, clusters, 0)
         return cls(divide(weight, weight.sum()), rows, by_cluster, truth.astype(np.intp), classes)

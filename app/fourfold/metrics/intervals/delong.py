@@ -107,8 +107,9 @@ def _by_class(
         weight = weights.each(len(rows))[rows]
         if not weights.sampled:
             return ClassPlacements.of(placement[rows], weight, weight)
-        weight = weight / ranked_row_weight(rows, weights, is_stratified)
-        return ClassPlacements.of(placement[rows], weight, weight**2)
+        unit = ranked_row_weight(rows, weights, is_stratified)
+        weight, of_one_row = weight / unit, weights[rows].of_one_row() / unit
+        return ClassPlacements.of(placement[rows], weight, weight * of_one_row)
 
     return of_class(positive), of_class(~positive)
 

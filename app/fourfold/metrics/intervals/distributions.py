@@ -5,7 +5,7 @@ from types import ModuleType
 
 import numpy as np
 
-from fourfold.metrics.counts import Floats
+from fourfold.metrics.counts import Floats, divide
 
 
 def _special() -> ModuleType:
@@ -27,6 +27,15 @@ def beta_quantile(a: Floats, b: Floats, chance: Floats) -> Floats:
     if wrong.any():
         x[wrong] = _bisect(a[wrong], b[wrong], chance[wrong])
     return x
+
+
+def beta_with_moments(mean: Floats, variance: Floats, chance: float) -> Floats:
+    """A quantile of the beta distribution with this mean and variance. With none, the mean."""
+    has_variance = (variance > 0) & (mean > 0) & (mean < 1)
+    # No distribution on [0, 1] has a variance above mean · (1 − mean).
+    size = np.fmax(divide(mean * (1 - mean), variance) - 1, 1e-3)
+    a, b = (np.where(has_variance, share * size, 1) for share in (mean, 1 - mean))
+    return np.where(has_variance, beta_quantile(a, b, np.array(chance)), mean)
 
 
 def _bisect(a: Floats, b: Floats, chance: Floats) -> Floats:

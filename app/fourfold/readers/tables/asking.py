@@ -44,6 +44,8 @@ def _grouped_by(fields: Mapping[str, Any]) -> list[str]:
     """The columns that `buckets` and `cross` name. They need not be listed in `slices` again."""
     buckets, cross = fields.get("buckets"), fields.get("cross")
     names = list(buckets) if isinstance(buckets, dict) else []
+    if "strata" in fields and "strata" in names:
+        names.remove("strata")
     # The request is not validated yet, so anything of the wrong type is skipped here.
     if isinstance(cross, list):
         for crossed in cross:
@@ -63,7 +65,8 @@ def asked_columns(
             given.path,
             "",
             "ids" if given.kind == "clusters" else given.kind,
-            several=takes_several(given, request) or given.kind in ("groups", "features"),
+            several=takes_several(given, request)
+            or (given.kind in ("groups", "features") and given.path[0] in SETS_OF_COLUMNS),
             percent=given.path[-1] == "y_score" and _score_kind(request, given.path) == "percent",
             may_be_missing=given.path not in WEIGHTS or request.options.counts_rows,
             separator=separator,

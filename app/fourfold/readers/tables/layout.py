@@ -106,7 +106,10 @@ class Tables(Schema):
         elif self.id:
             has_runs = request.cluster is not None
             may_repeat = [has_runs and any(map(is_output, side.columns)) for side in sides]
-            sides = align.by_id(sides, tables, may_repeat)
+            options = request.options
+            leaves_out_both = bool(options.missing_truth) and options.missing_prediction == "drop"
+            may_lack_labels = leaves_out_both and self.truth_file is not None
+            sides = align.by_id(sides, tables, may_repeat, may_lack_labels)
 
         columns, places, differing = _merged(sides, request)
         decoded = Decoded(columns)

@@ -13,6 +13,7 @@ from fourfold.services.analyses import (
     rows,
     scores,
     threshold,
+    traffic,
     trends,
     undefined,
     weak_spots,
@@ -20,6 +21,7 @@ from fourfold.services.analyses import (
 
 ANALYSES = (
     rows.ANALYSIS,
+    traffic.ANALYSIS,
     threshold.ANALYSIS,
     scores.ANALYSIS,
     prevalence.ANALYSIS,

@@ -16,7 +16,9 @@ from fourfold.services.sections import section_of
 def compute(study: Study) -> Fields:
     evidence = study.evidence
     section = section_of(Calibration, evidence, "calibration")
-    if section:
+    if section and not evidence.is_complete:
+        section.bins = []
+    elif section:
         bins = evidence.bins
         rows = amounts(bins.weight, evidence.model.setting.sampled)
         columns = bins.edges[:-1], bins.edges[1:], rows, bins.mean_score, bins.observed
@@ -45,4 +47,4 @@ def charts(reports: Sequence[Report]) -> Iterator[Chart]:
         yield Chart("reliability", "Reliability", *axes, series, DIAGONAL, note)
 
 
-ANALYSIS = Analysis(compute=compute, passages=passages, charts=charts)
+ANALYSIS = Analysis(needs="some_labels", compute=compute, passages=passages, charts=charts)

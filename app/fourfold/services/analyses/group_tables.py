@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import chain, islice
 from math import inf, sqrt
 
+from fourfold.metrics.registry import SECTIONS
 from fourfold.render.blocks import MOST_ROWS, Passage, Table, Topic
 from fourfold.render.flat import Row, all_ends, ends_of, flat_value, model_of, numbers_of
 from fourfold.render.scores import estimate, holds, short, value_of
@@ -22,8 +23,32 @@ GROUP_SCORES = (
 
 def group_passages(report: Report) -> Iterator[Passage]:
     for sliced in report.slices or ():
-        for table in (_scores(sliced, report), *_against_reference(sliced), *_gaps(sliced)):
+        tables = [*_traffic(sliced), *([_scores(sliced, report)] if report.n != 0 else [])]
+        tables += _against_reference(sliced)
+        # Periods are set against the latest one, and not against each other.
+        if not _are_periods(sliced):
+            tables += _gaps(sliced)
+        for table in tables:
             yield Passage(Topic.GROUPS, [table])
+
+
+def _are_periods(sliced: SliceReport) -> bool:
+    return isinstance(sliced.buckets, str)
+
+
+def _traffic(sliced: SliceReport) -> Iterator[Table]:
+    paths = [ScorePath("traffic", score) for score in SECTIONS["traffic"]]
+    paths = [path for path in paths if holds(sliced.groups[0], path)]
+    groups = [group for group in sliced.groups if group.traffic and group.traffic.n]
+    if not groups:
+        return
+    which = "latest" if _are_periods(sliced) else "largest"
+    if len(groups) > MOST_ROWS and _are_periods(sliced):
+        groups.reverse()
+    elif len(groups) > MOST_ROWS:
+        groups.sort(key=lambda group: -(group.traffic.n if group.traffic else 0))
+    rows = [[name(group.value), *(estimate(group, path) for path in paths)] for group in groups]
+    yield Table("All rows by", ["Group", *map(short, paths)], rows, name(sliced.by)).capped(which)
 
 
 def _scores(sliced: SliceReport, whole: Report) -> Table:

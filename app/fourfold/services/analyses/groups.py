@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from fourfold.dataset.groups import implied_references
 from fourfold.errors import show, show_some
 from fourfold.evidence.evidence import Evidence
 from fourfold.report.reports import Report
@@ -23,8 +24,8 @@ from fourfold.services.analyses.rows import with_row_counts
 from fourfold.services.analyses.undefined import undefined_in
 from fourfold.services.analysis import Analysis, Fields, Study
 from fourfold.services.findings import Findings
-from fourfold.services.sections import average, binary, intervals, overall, ranking
-from fourfold.services.slices import Sliced, difference, implied_references, ratio
+from fourfold.services.sections import average, binary, intervals, overall, ranking, traffic
+from fourfold.services.slices import Sliced, difference, ratio
 
 GROUP_SECTIONS = ("overall", "binary", "macro", "ranking")
 FEW_FOR_A_GAP = 30
@@ -39,12 +40,13 @@ def _slice_report(sliced: Sliced) -> SliceReport:
         Group(
             value=sliced.values[index],
             n=evidence.n or 0,
+            traffic=traffic(evidence),
             overall=overall(evidence),
             binary=binary(evidence),
             macro=average(evidence, "macro"),
             absent_classes=_absent_classes(evidence),
             ranking=ranking(evidence),
-            intervals=intervals(evidence, GROUP_SECTIONS),
+            intervals=intervals(evidence, (*GROUP_SECTIONS, "traffic")),
             against_reference=_against_reference(sliced, index),
         )
         for index, evidence in enumerate(sliced.groups)
@@ -79,7 +81,11 @@ def _against_reference(sliced: Sliced, group: int) -> list[AgainstReference] | N
 
 
 def _absent_classes(group: Evidence) -> AbsentClasses | None:
-    if not group.predicts or group.table.true_classes == group.classes.size:
+    if (
+        not group.predicts
+        or group.table.true_classes == group.classes.size
+        or not group.is_complete
+    ):
         return None
     table = group.table
     averaged = table.averaging.seen if table.averaging.zero_division != 0 else table.averaging.named
@@ -108,7 +114,9 @@ def _groups_where(slices: Sequence[Sliced], holds: Callable[[Evidence], object])
 
 
 def _has_nulls(group: Evidence) -> bool:
-    return bool(group.n) and any(any(undefined_in(group, section)) for section in GROUP_SECTIONS)
+    if not (group.n and group.is_complete):
+        return False
+    return any(any(undefined_in(group, section)) for section in GROUP_SECTIONS)
 
 
 def _has_one_class(group: Evidence) -> bool:
@@ -156,7 +164,8 @@ def findings(study: Study, _: Report) -> Findings:
     if sparse and study.options.alpha:
         groups_have = f"The groups {_some(sparse)} have under {FEW_CLUSTERS} clusters"
         yield "few_clusters", f"{groups_have}, so their intervals are rough."
-    if gaps := {gap.score for sliced in slices for gap in sliced.gaps if gap.ratio is None}:
+    gaps = {gap.score for sliced in slices for gap in sliced.gaps if gap.ratio is None}
+    if gaps and study.evidence.n:
         yield (
             "undefined_score",
             f"The gap's ratio is undefined for {', '.join(sorted(gaps))}, because the score is 0 "
@@ -165,5 +174,9 @@ def findings(study: Study, _: Report) -> Findings:
 
 
 ANALYSIS = Analysis(
-    compute=compute, findings=findings, passages=group_passages, tables={"slices": group_rows}
+    needs="nothing",
+    compute=compute,
+    findings=findings,
+    passages=group_passages,
+    tables={"slices": group_rows},
 )

@@ -13,11 +13,14 @@ FEW_CLUSTERS, FEW_WITH_MISTAKES = 30, 10
 
 
 def compute(study: Study) -> Fields:
-    found = intervals(study.evidence, study.evidence.model.sections)
+    model = study.evidence.model
+    found = intervals(study.evidence, model.sections if model.rows.has_labels else ["traffic"])
     return {"confidence_level": study.options.confidence_level, "intervals": found} if found else {}
 
 
 def findings(study: Study, report: Report) -> Findings:
+    if not study.evidence.model.rows.has_labels:
+        return
     if report.intervals:
         yield from _about_few_rows(study.evidence)
         yield from _about_few_clusters(study.evidence)
@@ -59,4 +62,4 @@ def _about_few_clusters(evidence: Evidence) -> Findings:
         yield "few_clusters", f"{cause}, so intervals may hold the truth less often than they say."
 
 
-ANALYSIS = Analysis(compute=compute, findings=findings)
+ANALYSIS = Analysis(needs="nothing", compute=compute, findings=findings)

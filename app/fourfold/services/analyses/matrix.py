@@ -12,13 +12,13 @@ from fourfold.evidence.setting import Setting
 from fourfold.metrics.matrix import Matrix
 from fourfold.metrics.tally import sum_by
 from fourfold.render.blocks import Passage, Table, Topic
-from fourfold.render.text import Cell, amount, name
+from fourfold.render.text import Cell, amount, name, percent
 from fourfold.report.reports import Report
 from fourfold.report.sections import Confusion, ConfusionMatrix
 from fourfold.schemas.options import Axis
 from fourfold.services.analyses.matrix_picture import heat_map
 from fourfold.services.analysis import Analysis, Fields, Study
-from fourfold.services.findings import Findings, percent
+from fourfold.services.findings import Findings
 
 DENSE_BY_DEFAULT = 1_000
 TOP_CONFUSIONS = 10

@@ -161,6 +161,7 @@ def _regression_rows(reply: Reply) -> Iterator[Row]:
 
 
 ANALYSIS = Analysis(
+    needs="some_labels",
     compute=compute,
     passages=passages,
     tables={"mistakes": _mistake_rows, "regressions": _regression_rows},

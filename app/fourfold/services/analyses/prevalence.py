@@ -23,4 +23,4 @@ def passages(report: Report) -> Iterator[Passage]:
         yield from explained(title, explained_rows(report, SECTION))
 
 
-ANALYSIS = Analysis(compute=compute, passages=passages)
+ANALYSIS = Analysis(needs="some_labels", compute=compute, passages=passages)

@@ -52,4 +52,4 @@ def _class_table(entries: Sequence[ClassRanking]) -> Table:
     return Table("Ranking of each class", head, rows).capped("classes with the lowest ROC AUC")
 
 
-ANALYSIS = Analysis(compute=compute, findings=findings, passages=passages)
+ANALYSIS = Analysis(needs="some_labels", compute=compute, findings=findings, passages=passages)

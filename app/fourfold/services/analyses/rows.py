@@ -2,30 +2,33 @@
 
 import numpy as np
 
+from fourfold.dataset.dataset import ABSENT, IGNORED, MISSING_PREDICTION, MISSING_TRUTH
 from fourfold.errors import show, show_some
 from fourfold.evidence.evidence import Evidence
 from fourfold.metrics.counts import Floats
-from fourfold.metrics.tally import sum_by
+from fourfold.metrics.tally import Weights, sum_by, tally
 from fourfold.report.reports import Report
 from fourfold.report.sections import RowCounts, SliceReport
 from fourfold.services.analysis import Analysis, Fields, Study
 from fourfold.services.findings import Findings
 from fourfold.services.slices import Sliced
 
-REASONS = 3
+REASONS = ABSENT + 1
 
 
-def row_counts(evidence: Evidence, left_out: Floats | None = None) -> RowCounts | None:
-    """`left_out` is a group's own count for each reason."""
+def row_counts(evidence: Evidence, by_reason: Floats | None = None) -> RowCounts | None:
+    """`by_reason` is a group's own count of what became of its rows."""
     model = evidence.model
     if not model.setting.options.counts_rows or evidence.n is None:
         return None
-    if left_out is None:
+    if by_reason is None:
         gone = model.rows.left_out
-        left_out = sum_by(gone.reason, REASONS, gone.counts) if gone else np.zeros(REASONS)
-    no_truth, no_prediction, ignored = map(int, left_out)
+        by_reason = sum_by(gone.reason, REASONS, gone.counts) if gone else np.zeros(REASONS)
+    no_truth, no_prediction, ignored = map(
+        int, by_reason[[MISSING_TRUTH, MISSING_PREDICTION, IGNORED]]
+    )
     sent = evidence.n + no_truth + no_prediction + ignored
-    if model.prediction.unanswered is not None:
+    if model.prediction.unanswered is not None and evidence.n:
         rows = evidence.rows
         blank = np.asarray(rows.predictions[0].unanswered)
         no_prediction += rows.weights.rows_where(blank)
@@ -38,18 +41,19 @@ def with_row_counts(report: SliceReport, sliced: Sliced) -> SliceReport:
     model = sliced.groups[0].model
     if not model.setting.options.counts_rows:
         return report
-    left_out = np.zeros((len(sliced.groups), REASONS))
+    by_reason = np.zeros((len(sliced.groups), REASONS))
     if gone := model.rows.left_out:
-        keys = gone.slices[sliced.by].codes.astype(np.intp) * REASONS + gone.reason
-        left_out = sum_by(keys, left_out.size, gone.counts).reshape(left_out.shape)
-    for group, evidence, own in zip(report.groups, sliced.groups, left_out, strict=True):
+        columns = gone.slices[sliced.by].codes, gone.reason
+        cells, totals = tally(columns, by_reason.shape, Weights(gone.counts))
+        by_reason[cells] = totals.weight
+    for group, evidence, own in zip(report.groups, sliced.groups, by_reason, strict=True):
         group.row_counts = row_counts(evidence, own)
     return report
 
 
 def findings(study: Study, report: Report) -> Findings:
     counts, setting = report.row_counts, study.evidence.model.setting
-    if counts is None:
+    if counts is None or not report.n:
         return
     fate = "left out"
     if setting.options.missing_prediction == "wrong":
@@ -59,7 +63,10 @@ def findings(study: Study, report: Report) -> Findings:
     parts = [
         f"{rows:,} {words}"
         for rows, words in (
-            (counts.missing_truth, "with no true label left out"),
+            (
+                0 if setting.options.estimates else counts.missing_truth,
+                "with no true label left out",
+            ),
             (counts.ignored, "with an ignored label left out"),
             (counts.missing_prediction, f"with no prediction {fate}"),
         )
@@ -83,4 +90,4 @@ def compute(study: Study) -> Fields:
     return {"row_counts": row_counts(study.evidence)}
 
 
-ANALYSIS = Analysis(compute=compute, findings=findings)
+ANALYSIS = Analysis(needs="nothing", compute=compute, findings=findings)

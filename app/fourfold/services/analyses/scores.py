@@ -145,7 +145,7 @@ def _class_table(
 
 
 def _worst_first(entry: ClassScores) -> tuple[bool, float, float]:
-    return not entry.support, lowest_first(entry.f1), -entry.fn
+    return not entry.support, lowest_first(entry.f1), -(entry.fn or 0)
 
 
 def _average_table(report: Report, shown: Sequence[Score]) -> Table:
@@ -175,5 +175,9 @@ def _class_rows(reply: Reply) -> Iterator[Row]:
 
 
 ANALYSIS = Analysis(
-    compute=compute, findings=findings, passages=passages, tables={"per_class": _class_rows}
+    needs="some_labels",
+    compute=compute,
+    findings=findings,
+    passages=passages,
+    tables={"per_class": _class_rows},
 )

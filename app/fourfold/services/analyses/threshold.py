@@ -24,4 +24,4 @@ def findings(study: Study, report: Report) -> Findings:
         )
 
 
-ANALYSIS = Analysis(compute=compute, findings=findings)
+ANALYSIS = Analysis(needs="nothing", compute=compute, findings=findings)

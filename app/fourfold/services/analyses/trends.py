@@ -1,16 +1,17 @@
-"""Scores over days, weeks or months, each with the band of its intervals."""
+"""Scores over days, weeks or months: the latest against the earlier ones, and as charts."""
 
 from collections.abc import Iterator, Sequence
 from datetime import date
 from itertools import groupby
+from statistics import median
 
-from fourfold.render.blocks import Topic
+from fourfold.render.blocks import Passage, Table, Topic
 from fourfold.render.plot import Axis, Chart, Points, Scale, Series
-from fourfold.render.scores import holds, interval_of, value_of
-from fourfold.render.text import fit, name
+from fourfold.render.scores import estimate, holds, interval_of, value_of
+from fourfold.render.text import Cell, fit, name, number
 from fourfold.render.words import in_words
 from fourfold.report.reports import Report
-from fourfold.report.sections import Group
+from fourfold.report.sections import Group, SliceReport
 from fourfold.schemas.paths import PATHS, ScorePath
 from fourfold.services.analysis import Analysis
 
@@ -20,7 +21,50 @@ SCORES = (
     ("overall.subset_accuracy",),
     ("ranking.roc_auc",),
 )
+OF_TRAFFIC = ("traffic.selection_rate", "traffic.true_rate", "traffic.labelled", "traffic.psi")
 MOST_DOTS, TICKS = 60, 3
+
+
+def _paths(sliced: SliceReport) -> list[ScorePath]:
+    first = sliced.groups[0]
+    held = (each for each in SCORES if holds(first, PATHS[each[0]]))
+    paths = [PATHS[each] for each in (*next(held, ()), *OF_TRAFFIC)]
+    return [path for path in paths if holds(first, path) and _varies_or_matters(sliced, path)]
+
+
+def _varies_or_matters(sliced: SliceReport, path: ScorePath) -> bool:
+    """Where every row has a label, or none has, the share labelled is no news."""
+    values = {value_of(group, path) for group in sliced.groups} - {None}
+    return bool(values) and not (path == PATHS["labelled"] and values in ({0}, {1}))
+
+
+def passages(report: Report) -> Iterator[Passage]:
+    for sliced in report.slices or ():
+        periods = [group for group in sliced.groups if group.value is not None]
+        if isinstance(sliced.buckets, str) and len(periods) > 1:
+            yield Passage(Topic.TRENDS, [_latest(sliced, periods)])
+
+
+def _latest(sliced: SliceReport, periods: Sequence[Group]) -> Table:
+    """Each score in the latest period that has it, against the periods before that."""
+    rows = []
+    for path in _paths(sliced):
+        known = [(g, value) for g in periods if (value := value_of(g, path)) is not None]
+        if not known:
+            continue
+        *earlier, (latest, _) = known
+        values = [value for _, value in earlier]
+        before = number(median(values), [min(values), max(values)]) if values else Cell("none")
+        score = Cell(in_words(path, brief=True))
+        rows.append([score, name(latest.value), estimate(latest, path), before])
+    unit = str(sliced.buckets)
+    note = f"Earlier is the median {unit}, with the lowest and the highest."
+    if any(row[1] != name(periods[-1].value) for row in rows):
+        note += f" A score that later {unit}s lack is given for the last one that has it."
+    head = ("Score", unit.capitalize(), "Latest", "Earlier")
+    return Table(
+        f"The latest {unit} against the earlier ones, by", head, rows, name(sliced.by), note
+    )
 
 
 def charts(reports: Sequence[Report]) -> Iterator[Chart]:
@@ -34,8 +78,7 @@ def charts(reports: Sequence[Report]) -> Iterator[Chart]:
             ]
             for report in reports
         }
-        held = (each for each in SCORES if holds(sliced.groups[0], PATHS[each[0]]))
-        for path in map(PATHS.__getitem__, next(held, ())):
+        for path in _paths(sliced):
             own = {model: g for model, g in periods.items() if g and holds(g[0], path)}
             if any(value_of(g, path) is not None for groups in own.values() for g in groups):
                 count += 1
@@ -78,9 +121,11 @@ def _trend(key: str, label: str, path: ScorePath, periods: dict[str, list[Group]
     )
     ticks = [(places[day], day) for day in dict.fromkeys(nearest)]
     ticks = [tick for tick in ticks if tick[0] in (0, 1) or 0.3 < tick[0] < 0.7]
-    note = "The band is the interval." if ends else "Set confidence_level to see what is chance."
+    note = "The band is the interval." if ends else ""
+    if path.score.interval and not any(group.intervals for group in groups):
+        note = "Without intervals, a change may be chance."
     title = in_words(path)
     return Chart(key, title, Axis(label, ticks), scale.axis(""), series, [], note, 270, 150)
 
 
-ANALYSIS = Analysis(charts=charts, gallery=Topic.TRENDS)
+ANALYSIS = Analysis(passages=passages, charts=charts, gallery=Topic.TRENDS)

@@ -46,6 +46,8 @@ def findings(study: Study, _: Report) -> Findings:
     names: defaultdict[str, dict[str, None]] = defaultdict(dict)
     labels: defaultdict[str, dict[Label, None]] = defaultdict(dict)
     for section in evidence.model.sections:
+        if section == "traffic":
+            continue  # Its own analysis says why.
         for score, label in undefined_in(evidence, section):
             cause, name = score.undefined or "there are no rows", score.name
             if section in SECTION_CAUSES:

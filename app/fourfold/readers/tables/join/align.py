@@ -48,7 +48,10 @@ def by_position(sides: Sequence[JoinSide], tables: Sequence[DecodedTable]) -> li
 
 
 def by_id(
-    sides: Sequence[JoinSide], tables: Sequence[DecodedTable], may_repeat: Sequence[bool]
+    sides: Sequence[JoinSide],
+    tables: Sequence[DecodedTable],
+    may_repeat: Sequence[bool],
+    may_lack_labels: bool,
 ) -> list[JoinSide]:
     """Each side with a row for every id of any side, in the order in which they first appear.
 
@@ -66,7 +69,7 @@ def by_id(
     for side, own, repeats in zip(sides, keys, may_repeat, strict=True):
         _check_ids(side, own, repeats)
         # The first side's ids have the lowest keys, so a side with only higher ones shares none.
-        if own.min() > keys[0].max():
+        if own.min() > keys[0].max() and not may_lack_labels:
             raise _no_id_shared(sides[0], side)
         if repeats:
             runs = np.maximum(runs, np.bincount(own, minlength=len(ids)))
@@ -146,6 +149,10 @@ def _no_id_shared(first: JoinSide, other: JoinSide) -> InputError:
         f"{other.title} such as {show(other.ids[0].as_py())}. Write them alike, or name "
         "another column."
     )
+    if not any(map(is_output, first.columns)):
+        complaint += (
+            ' If no label has come yet, set missing_truth and missing_prediction to "drop".'
+        )
     return InputError("invalid_id", complaint, "id")
 
 

@@ -1,0 +1,150 @@
+"""The doubt about labelled rows that were picked by what the model said of them."""
+
+from collections.abc import Iterator
+from itertools import product
+from math import log
+from typing import NamedTuple
+
+import numpy as np
+
+from fourfold.dataset.columns import Labels
+from fourfold.dataset.dataset import STRATA, AllRows
+from fourfold.dataset.doubts.case import Case, Suspicion
+from fourfold.errors import show
+from fourfold.metrics.counts import Codes, Floats, Mask, divide
+from fourfold.metrics.tails import log_hypergeometric_tail
+from fourfold.metrics.tally import Weights, sum_by, tally
+
+RATIO, SIGNIFICANCE = 1.5, 0.001
+# So many of the kinds that are labelled most often, and least, are tried against each other.
+CANDIDATES = 3
+# In standard deviations. It keeps a kind with a few rows from crowding out the others.
+CAUTION = 1.5
+IN_STRATA = (
+    'Name the bands or queues that labels were drawn in as strata, with "missing_truth": '
+    '"estimate". To cut scores into bands, name them as strata and add "buckets": {"strata": '
+    "[0.1, 0.5, 0.9]}, with your own edges."
+)
+WHICH_WAY = (
+    "So the labelled rows are not like the others. If they were drawn at random within each "
+    'predicted class, set "missing_truth": "estimate". If they are a separate test set, set it to '
+    '"estimate_from_test_set". If the newest rows lack labels, add their date to slices.'
+)
+
+
+class Uneven(NamedTuple):
+    """Two kinds of row, by code, and the share of each that is labelled."""
+
+    often: int
+    seldom: int
+    rates: Floats
+
+    def said(self, often: str, seldom: str) -> str:
+        high, low = (f"{100 * self.rates[code]:.3g}%" for code in (self.often, self.seldom))
+        return f"has a label for {high} of the rows {often}, but for {low} of those {seldom}."
+
+
+def labels_not_random(case: Case) -> Iterator[Suspicion]:
+    traffic, how = case.dataset.traffic, case.options.missing_truth
+    # Sample weights are the caller's own correction.
+    if traffic is None or case.dataset.weights.sampled or case.dataset.is_multilabel:
+        return
+    if how == "estimate_from_test_set" or traffic.is_labelled.all():
+        return
+    champion = traffic.rows.predictions[0]
+    if how == "drop" and champion.y_pred is not None:
+        for y_pred in (each.y_pred for each in traffic.rows.predictions):
+            yield from _by_class(traffic, y_pred) if y_pred is not None else ()
+    elif STRATA not in traffic.rows.columns:
+        scores = champion.y_confidence if champion.y_score is None else champion.y_score
+        if scores is not None and scores.ndim == 1:
+            yield from _by_score(traffic, champion.y_pred, scores, may_be_late=how == "drop")
+
+
+def _by_class(traffic: AllRows, y_pred: Labels) -> Iterator[Suspicion]:
+    if found := _unexplained(traffic, y_pred.codes, len(y_pred.values), may_be_late=True):
+        names = (y_pred.values[found.often], y_pred.values[found.seldom])
+        words = ("with no answer" if n is None else f"predicted as {show(n)}" for n in names)
+        yield Suspicion(("y_true",), found.said(*words), WHICH_WAY)
+
+
+def _by_score(
+    traffic: AllRows, y_pred: Labels | None, scores: Floats, may_be_late: bool
+) -> Iterator[Suspicion]:
+    """Within a predicted class, the rows above the labelled ones' median against the rest."""
+    predicted = np.zeros(len(scores), np.uint8) if y_pred is None else y_pred.codes
+    [labelled] = traffic.is_labelled.nonzero()
+    of_labelled = predicted[labelled]
+    for code in np.argsort(-np.bincount(of_labelled))[:CANDIDATES].tolist():
+        if not len(own := scores[labelled[of_labelled == code]]):
+            continue
+        # At a score that many rows share, the cut must leave rows on both sides.
+        median = np.quantile(own, 0.5, method="lower")
+        is_high = scores > median if median < own.max() else scores >= median
+        kinds = (predicted == code).view(np.uint8) << is_high.view(np.uint8)
+        if found := _unexplained(traffic, kinds, 3, may_be_late, skipped=1):
+            sides = ["", "with lower scores", "with higher scores"]
+            among = (
+                "" if y_pred is None else f" among those predicted as {show(y_pred.values[code])}"
+            )
+            what = found.said(sides[found.often] + among, sides[found.seldom])
+            yield Suspicion(("y_true",), what, IN_STRATA)
+
+
+def _unexplained(
+    traffic: AllRows, kinds: Codes, size: int, may_be_late: bool, skipped: int = 0
+) -> Uneven | None:
+    """None if the kinds are labelled alike, in all or within the groups of some slice."""
+    weights, is_labelled = traffic.rows.weights, traffic.is_labelled
+    rows = sum_by(kinds, size, weights.values)
+    labelled = sum_by(kinds[is_labelled], size, weights[is_labelled].values)
+    rows[:skipped] = labelled[:skipped] = 0
+    found = _uneven(labelled, rows)
+    if found is None or not may_be_late:
+        return found
+    for grouping in traffic.rows.slices.values():
+        if _explains(grouping, kinds, is_labelled, weights, found, skipped):
+            return None
+    return found
+
+
+def _explains(
+    grouping: Labels, kinds: Codes, is_labelled: Mask, weights: Weights, found: Uneven, skipped: int
+) -> bool:
+    groups, size = len(grouping.values), len(found.rates)
+    columns = grouping.codes, kinds, is_labelled.view(np.uint8)
+    (group, kind, has_label), totals = tally(columns, (groups, size, 2), weights)
+    rows = totals.weight * (kind >= skipped)
+    labelled = rows * has_label
+
+    rates = np.nan_to_num(divide(sum_by(group, groups, labelled), sum_by(group, groups, rows)))
+    # Groups that keep the two kinds apart, such as bands of scores, cannot show them to be alike.
+    # A group with no label yet shows nothing either way.
+    compared = rows * (rates[group] > 0)
+    for one, other in ((found.often, found.seldom), (found.seldom, found.often)):
+        has_other = sum_by(group, groups, compared * (kind == other)) > 0
+        own = compared * (kind == one)
+        if own @ has_other[group] <= own.sum() / 2:
+            return False
+    # Indirect standardisation: each row counts by how often its group is labelled.
+    observed = sum_by(kind, size, labelled)
+    exposed = sum_by(kind, size, rows * rates[group]) * rows.sum() / labelled.sum()
+    return _uneven(observed, np.maximum(exposed, observed)) is None
+
+
+def _uneven(labelled: Floats, rows: Floats) -> Uneven | None:
+    [held] = rows.nonzero()
+    rates = divide(labelled, rows)
+    # A count's square root has a standard deviation of about ½.
+    at_least = np.maximum(np.sqrt(labelled[held]) - CAUTION / 2, 0) ** 2 / rows[held]
+    at_most = (np.sqrt(labelled[held] + 1) + CAUTION / 2) ** 2 / rows[held]
+    oftenest, rarest = (held[np.argsort(order)[:CANDIDATES]] for order in (-at_least, at_most))
+    # Among many classes, some two would differ by chance.
+    pairs = max(len(held) * (len(held) - 1), 1)
+    for often, seldom in product(oftenest.tolist(), rarest.tolist()):
+        if often == seldom or not rates[often] >= RATIO * rates[seldom]:
+            continue
+        both = labelled[often] + labelled[seldom], rows[often] + rows[seldom]
+        if log_hypergeometric_tail(labelled[often], rows[often], *both) < log(SIGNIFICANCE / pairs):
+            return Uneven(often, seldom, rates)
+    return None
