@@ -46,8 +46,13 @@ format: $(DEV)/.ready
 	$(DEV)/bin/ruff format .
 	$(DEV)/bin/ruff check --fix .
 
-bench: $(DEV)/.ready  ## ARGS picks benchmarks by name
+bench: $(DEV)/.peers  ## ARGS picks benchmarks by name
 	$(DEV)/bin/python -m tests.benchmarks $(ARGS)
+
+# These stay out of the lock file, since ppi-python would hold NumPy back for everyone.
+$(DEV)/.peers: $(DEV)/.ready
+	$(DEV)/bin/pip install --quiet judgy==0.1.0 mapie==1.6.0 ppi-python==0.2.3
+	touch $@
 
 # One file pins everything. Used as constraints, it installs only what a target asks for.
 lock: $(DEV)/.ready  ## ARGS=--upgrade moves every pin

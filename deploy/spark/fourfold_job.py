@@ -135,6 +135,8 @@ class Job:
             or self.options.get("score_kind") not in (None, "probability")
             or self.options.get("binning") == "quantile"
             or self.options.get("decision_curve")
+            # Drift is measured at the quantiles of the reference group's scores.
+            or (self.options.get("missing_truth") and self.options.get("reference"))
             or not isinstance(self.options.get("threshold") or 0, (int, float))
         ):
             return None
@@ -552,6 +554,7 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
     add("--y-score", "the positive class's scores. Repeat it to compare, champion first")
     add("--slices", "a column to group by; may be repeated")
     add("--cluster", "an id, such as a patient's, whose rows are not independent")
+    add("--strata", "the groups that labels were drawn in")
     add("--options", "any other option as JSON, or @FILE that holds them; may be repeated")
     add(
         "--on-inconclusive",
@@ -571,7 +574,8 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
 
 def run(args: argparse.Namespace) -> Json:
     options = merge_options(args.options)
-    columns = {f: vars(args)[f] for f in ("y_true", "y_pred", "y_score", "slices", "cluster")}
+    fields = ("y_true", "y_pred", "y_score", "slices", "cluster", "strata")
+    columns = {field: vars(args)[field] for field in fields}
     [url], [form] = args.url, args.format or [""]
     if "json" in form.lower():
         raise EvaluationError(

@@ -16,7 +16,7 @@ from fourfold.schemas.upload import Uploaded
 from tests.benchmarks.measure import figure, label_rows, score_rows
 from tests.files import delimited
 
-REQUESTS = 20_000
+REQUESTS, LOGS = 20_000, 2000
 TREE = ["pet", "pet|cat", "pet|cat|manx", "pet|dog", "pet|dog|pug", "car", "car|van", "car|other"]
 CLASSES = {
     "0 and 1": [0, 1],
@@ -123,6 +123,24 @@ def refusals_of_right_input(requests):
             yield error.code, f"seed {seed}, {kind}, {len(columns['y_true'])} rows: {error}"[:160]
 
 
+def doubted_logs(requests):
+    """Weeks whose alert rate drifts, and whose labels are the fewer the newer they are."""
+    for seed in range(requests):
+        random = np.random.default_rng(seed)
+        weeks, rows = random.integers(2, 13), random.choice([200, 2000, 20_000])
+        week = random.integers(weeks, size=rows)
+        drift = random.choice([0, 0.1, 0.5]) * week + random.choice([0, 2]) * (week == weeks - 1)
+        chance = 1 / (1 + np.exp(-random.normal(random.choice([-4, -2, 0]) + drift)))
+        lag = random.choice([0.5, 1, 3])
+        has_label = random.random(rows) < random.choice([0.05, 1]) * (weeks - 1 - week) / lag
+        truth = np.where(has_label, random.random(rows) < chance, np.nan)
+        output = {"y_score": chance} if seed % 2 else {"y_pred": 1 * (chance >= 0.5)}
+        try:
+            fourfold.evaluate(truth, **output, slices={"week": week}, missing_truth="drop")
+        except fourfold.InputError as error:
+            yield f"seed {seed}: {error}"[:160]
+
+
 def mistakes(random, rows):
     """Requests with one mistake each, from a model that is right for about 85% of the rows."""
     truth = random.permutation(np.arange(rows) % 2)
@@ -197,7 +215,9 @@ def doubts():
     others = [line for code, line in refused if code not in codes]
     figure(f"doubted of {REQUESTS:,} right requests", len(doubted), "", at_most=0)
     figure("refused for another reason", len(others), "")
-    for line in doubted[:10] + others[:10]:
+    logs = list(doubted_logs(LOGS))
+    figure(f"doubted of {LOGS:,} logs with late labels and drift", len(logs), "", at_most=0)
+    for line in doubted[:10] + others[:10] + logs[:10]:
         print("   ", line)
     for rows in (10, 30):
         for name, share in caught(rows, 200).items():

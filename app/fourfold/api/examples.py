@@ -100,6 +100,21 @@ EXAMPLES: dict[str, dict[str, Example]] = {
             missing_truth="drop",
             missing_prediction="wrong",
         ),
+        "audit_sample": example(
+            "An audit: 500 of 5,000 alerts were labelled, and 500 of 995,000 other rows",
+            y_true=[1, 0, None, 1, 0, None],
+            y_pred=[1, 1, 1, 0, 0, 0],
+            count=[400, 100, 4500, 1, 499, 994_500],
+            missing_truth="estimate",
+        ),
+        "judge": example(
+            "A judge passes 60% of rows. Its test set tells how many truly pass",
+            y_true=["pass", "pass", "fail", "fail", None, None],
+            y_pred=["pass", "fail"] * 3,
+            count=[60, 10, 5, 25, 3000, 2000],
+            positive_label="pass",
+            missing_truth="estimate_from_test_set",
+        ),
         "weak_spots": example(
             "Where does it fail? Fraud against older users of the app",
             y_true=[1, 1, 0] * 4,

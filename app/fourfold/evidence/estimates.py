@@ -77,7 +77,7 @@ class StratifiedSample:
         strata = evidence.model.strata
         assert strata is not None
         own, of_row = slice(0, None), strata.of_row
-        if evidence.group is not None:
+        if evidence.group is not None and len(of_row):
             grouping, code = evidence.group
             own = strata.of_groups[code]
             of_row = of_row[grouping.members[code]] - own.start

@@ -70,7 +70,8 @@ class Pair:
         self, path: ScorePath, code: int | None = None, is_gated: bool = False
     ) -> Estimate:
         old, new = (each.value(path, code) for each in self.both)
-        method = None if isnan(new - old) else self._method(path, is_gated)
+        is_undefined = isnan(new - old) or self.champion.is_empty
+        method = None if is_undefined else self._method(path, is_gated)
         if method is None:
             return Estimate.without_interval(new - old)
         return Estimate(new - old, partial(method, path, code, new - old))

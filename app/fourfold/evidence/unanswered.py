@@ -100,7 +100,7 @@ def _with_filled_traffic(model: Model, way: Way) -> Model:
     given = traffic.prediction
     assert given.y_pred is not None
     answer = positive if way == "positive" else len(model.setting.classes)
-    y_pred = replace(given.y_pred, codes=np.where(rows, answer, given.y_pred.codes))
+    y_pred = Labels(np.where(rows, answer, given.y_pred.codes), [*given.y_pred.values, None])
     filled = ModelTraffic(
         traffic.all_rows, replace(given, y_pred=y_pred), positive, traffic.groupings
     )

@@ -16,6 +16,7 @@ from fourfold.dataset.columns import Column, Labels, Numbers
 from fourfold.errors import InputError, field_name, shorten, show
 from fourfold.limits import check_distinct
 from fourfold.metrics.sweep import as_written
+from fourfold.metrics.tally import PIECE
 from fourfold.readers.ids import decode_clusters
 from fourfold.readers.label_lists import checked_labels, encode_texts, plain_value
 from fourfold.readers.lists import checked_for_false_ties, decode_list
@@ -209,24 +210,35 @@ def _from_numpy(array: NDArray[Any], kind: Kind) -> Column:
 
 def _encode_numbers(array: NDArray[Any], groups: bool) -> Labels:
     numbers = array.view(np.uint8) if array.dtype.kind == "b" else array
-    low, high = numbers.min().item(), numbers.max().item()
-    is_narrow = high - low < NARROW_SPAN and abs(high) < 2**31
-    if array.dtype.kind == "f" and is_narrow:
-        is_narrow = bool((array == np.rint(array)).all())
-    if not is_narrow:
-        # Probabilities sent as labels are refused on the first rows, before sorting them all.
-        decode_list(_python_values(array[:1000]), "groups" if groups else "labels")
-        distinct, codes = np.unique(array, return_inverse=True)
-        check_distinct(len(distinct), groups)
-        return Labels(codes, _python_values(distinct))
-    low, high = int(low), int(high)
-    if low:
-        numbers = numbers.astype(np.int64) - low
-    codes = numbers.astype(np.min_scalar_type(high - low), copy=False)
-    label_type = bool if array.dtype.kind == "b" else int
-    column = Labels(codes, [label_type(value) for value in range(low, high + 1)])
-    # The lowest and the highest value are held, but those between them may not be.
-    return column.held() if len(column.values) > 2 else column
+    low, high = np.fmin.reduce(numbers).item(), np.fmax.reduce(numbers).item()
+    if high - low < NARROW_SPAN and abs(high) < 2**31:
+        label_type = bool if array.dtype.kind == "b" else int
+        values = [label_type(value) for value in range(int(low), int(high) + 1)]
+        if array.dtype.kind == "f":
+            column = _encode_whole_floats(array, values)
+        else:
+            offsets = numbers.astype(np.int64) - low if low else numbers
+            column = Labels(offsets.astype(np.min_scalar_type(high - low), copy=False), values)
+        if column is not None:
+            # The lowest and the highest value are held, but any other may not be.
+            return column.held() if len(column.values) > len({low, high}) else column
+    # Probabilities sent as labels are refused on the first rows, before sorting them all.
+    decode_list(_python_values(array[:1000]), "groups" if groups else "labels")
+    distinct, codes = np.unique(array, return_inverse=True)
+    check_distinct(len(distinct), groups)
+    return Labels(codes, _python_values(distinct))
+
+
+def _encode_whole_floats(array: NDArray[Any], values: list[int]) -> Labels | None:
+    """None if one has a fraction. NaN, which is a missing label, gets the code after the last."""
+    codes = np.empty(len(array), np.min_scalar_type(len(values)))
+    for start in range(0, len(array), PIECE):
+        numbers = array[start : start + PIECE]
+        if (np.floor(numbers) < numbers).any():
+            return None
+        offsets = np.subtract(numbers, values[0], dtype=np.float64)
+        codes[start : start + PIECE] = np.fmin(offsets, len(values), out=offsets)
+    return Labels(codes, [*values, None])
 
 
 def _python_values(array: NDArray[Any]) -> list[Any]:

@@ -117,16 +117,16 @@ def _explains(
     rows = totals.weight * (kind >= skipped)
     labelled = rows * has_label
 
-    rates = np.nan_to_num(divide(sum_by(group, groups, labelled), sum_by(group, groups, rows)))
-    # Groups that keep the two kinds apart, such as bands of scores, cannot show them to be alike.
-    # A group with no label yet shows nothing either way.
-    compared = rows * (rates[group] > 0)
-    for one, other in ((found.often, found.seldom), (found.seldom, found.often)):
-        has_other = sum_by(group, groups, compared * (kind == other)) > 0
-        own = compared * (kind == one)
-        if own @ has_other[group] <= own.sum() / 2:
-            return False
+    def is_kept_apart(one: int, other: int) -> bool:
+        has_other = sum_by(group, groups, rows * (kind == other)) > 0
+        own = rows * (kind == one)
+        return bool(own @ has_other[group] < own.sum() / 4)
+
+    # Groups that restate the two kinds, such as bands of scores, cannot show them to be alike.
+    if is_kept_apart(found.often, found.seldom) and is_kept_apart(found.seldom, found.often):
+        return False
     # Indirect standardisation: each row counts by how often its group is labelled.
+    rates = np.nan_to_num(divide(sum_by(group, groups, labelled), sum_by(group, groups, rows)))
     observed = sum_by(kind, size, labelled)
     exposed = sum_by(kind, size, rows * rates[group]) * rows.sum() / labelled.sum()
     return _uneven(observed, np.maximum(exposed, observed)) is None

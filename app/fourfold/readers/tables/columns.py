@@ -27,6 +27,8 @@ class Asked:
     """Whether scores are wanted from 0 to 100, so that a cell such as 99.5% stays 99.5."""
     may_be_missing: bool = True
     """Whether a missing number is marked as NaN, and not refused as it is read."""
+    may_have_no_rows: bool = False
+    """Of a truth file, while no label has come yet."""
     separator: str = ""
     is_matched: bool = False
     """Whether a pattern found it."""

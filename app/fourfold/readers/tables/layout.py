@@ -170,8 +170,14 @@ class Tables(Schema):
             for name, values in (options.where or {}).items()
         ]
         file_options = {"encoding": self.encoding, "sheet": self.sheet}
+        may_lack_labels = bool(options.missing_truth and self.id) and not self.by_position
         return TableLoader(
-            file_options, self.has_several, self.truth_sheet, self.header, conditions
+            file_options,
+            self.has_several,
+            self.truth_sheet,
+            self.header,
+            conditions,
+            may_lack_labels,
         )
 
     def _load(

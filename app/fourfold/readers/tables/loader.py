@@ -28,6 +28,7 @@ class TableLoader:
     truth_sheet: str
     header: bool | None
     conditions: Conditions
+    may_lack_labels: bool
     tables: list[DecodedTable] = field(default_factory=list)
     applied: set[str] = field(default_factory=set)
     """The file options that some file has used."""
@@ -67,12 +68,13 @@ class TableLoader:
     ) -> list[Asked]:
         """Returns the shared columns that the truth file has."""
         wanted = [replace(each, optional=each.path != TRUTH) for each in shared]
-        table = self._read(truth, "truth_file", [*wanted, *keys], outputs, "the truth file")
+        asked = [replace(a, may_have_no_rows=self.may_lack_labels) for a in (*wanted, *keys)]
+        table = self._read(truth, "truth_file", asked, outputs, "the truth file")
         if self.truth_sheet:
             self.applied.discard("sheet")
             if not table.sheet:
                 raise InputError("conflicting_options", "applies only to xlsx.", "truth_sheet")
-        return [each for each in table.columns if each not in keys]
+        return [each for each in table.columns if each.path != ID]
 
     def _may_lack(self, column: Asked, is_last: bool) -> bool:
         """The truth is required of the first table, and other shared columns by the last one."""

@@ -88,7 +88,8 @@ def findings(study: Study, report: Report) -> Findings:
             f"{some_labels(evidence, is_predicted, 3)}. If they are coded differently, rename "
             "them with label_map.",
         )
-    yield from _about_predicted_only(evidence, is_true)
+    if evidence.is_complete:
+        yield from _about_predicted_only(evidence, is_true)
 
 
 def _about_predicted_only(evidence: Evidence, is_true: Mask) -> Findings:

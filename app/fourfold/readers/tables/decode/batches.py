@@ -47,11 +47,19 @@ def decode_table(raw: RawTable) -> dict[Asked, Column | Ids | Skipped]:
                 raise ambiguous(asked)
         rows += size
     if not rows:
-        raise unreadable("The file has a header but no rows.")
+        return {asked: _without_rows(asked) for asked in raw.positions}
 
     unfinished = [decoder for asked, decoder in decoders.items() if asked not in columns]
     columns |= _finish(unfinished, raw.is_text)
     return {asked: columns[asked] for asked in raw.positions}
+
+
+def _without_rows(asked: Asked) -> Labels | Ids:
+    if not asked.may_have_no_rows or asked.kind not in ("ids", "labels", "groups"):
+        raise unreadable("The file has a header but no rows.")
+    if asked.kind == "ids":
+        return Ids(pa.array([], pa.string()))
+    return Labels(np.zeros(0, np.uint8), [None])
 
 
 def decode_series(series: Any, steps: Sequence[str], asked: Asked) -> Column | Ids | Skipped:

@@ -61,7 +61,8 @@ def by_id(
         sides = [replace(side, ids=in_one_spelling(side.ids)) for side in sides]
         for left_out in (table.ids_left_out for table in tables if table.ids_left_out is not None):
             sides = [_without(side, in_one_spelling(left_out)) for side in sides]
-    encoded = pc.dictionary_encode(pa.concat_arrays([side.ids for side in sides]))
+    kind = sides[-1].ids.type
+    encoded = pc.dictionary_encode(pa.concat_arrays([side.ids.cast(kind) for side in sides]))
     ids = encoded.dictionary
     starts = np.cumsum([len(side) for side in sides])[:-1]
     keys = np.split(encoded.indices.fill_null(LACKING).to_numpy(), starts)
@@ -69,7 +70,7 @@ def by_id(
     for side, own, repeats in zip(sides, keys, may_repeat, strict=True):
         _check_ids(side, own, repeats)
         # The first side's ids have the lowest keys, so a side with only higher ones shares none.
-        if own.min() > keys[0].max() and not may_lack_labels:
+        if len(keys[0]) and own.min() > keys[0].max() and not may_lack_labels:
             raise _no_id_shared(sides[0], side)
         if repeats:
             runs = np.maximum(runs, np.bincount(own, minlength=len(ids)))

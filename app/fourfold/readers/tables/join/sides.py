@@ -73,7 +73,7 @@ class JoinSide:
             self,
             columns={path: _taken(column, rows, lacking) for path, column in self.columns.items()},
             place=lambda row: self.where(int(rows[row])),
-            rows=self.rows[rows],
+            rows=np.append(self.rows, LACKING)[rows],
             ids=None if self.ids is None else self.ids.take(rows),
             lacking=lacking,
         )

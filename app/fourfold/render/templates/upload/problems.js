@@ -101,7 +101,9 @@ function controlRemedies({ message, code, field }) {
   const holdsDecimals = (id) => field.startsWith(id) && columnNamed(valueOf(id))?.kind === "decimals";
   const separator = message.match(/with separator "(.)"/)?.[1] ?? "[";
   return [
-    [says('"missing_truth"'), "Leave those rows out", choosing("missing_truth", "drop")],
+    [says('"missing_truth"') && says('"drop"'), "Leave those rows out", choosing("missing_truth", "drop")],
+    [says('"estimate"') && valueOf("missing_truth") !== "estimate", "The labelled rows are a random sample", choosing("missing_truth", "estimate")],
+    [says('"estimate_from_test_set"') && field === "y_true", "The labelled rows are a test set", choosing("missing_truth", "estimate_from_test_set")],
     [says('"missing_prediction"') && says('"wrong"'), "Count them as wrong", choosing("missing_prediction", "wrong")],
     [says('"missing_prediction"'), "Leave them out, which can flatter", choosing("missing_prediction", "drop")],
     [says("label_matching"), "Merge them", choosing("label_matching", "loose")],
@@ -150,7 +152,7 @@ function explained(problem) {
   if (/"(label_map|labels)": [[{]/.test(text)) text += " That goes in “Other options”.";
   text = text.replace(/\b[Ss]et ([a-z_]+) to (true|"[a-z]+")/g, asChoice);
   // The buttons say the rest of these.
-  if (remedies.length) text = text.replace(/ (To leave such rows out and count|To score such rows as|Or set "missing_|Set label_matching|For sets of tags, use|For [\w -]+, set "?score_kind|To use it, name|Name probabilities as).*/, "");
+  if (remedies.length) text = text.replace(/ (If the labelled rows are like|If they were drawn at random|To score such rows as|Or set "missing_|Set label_matching|For sets of tags, use|For [\w -]+, set "?score_kind|To use it, name|Name probabilities as).*/, "");
 
   const named = (words, at) => (at % 2 ? words : words.replace(FIELD, (field) => labelOf(field) ?? field));
   text = text.split(QUOTED).map(named).join("").replace(LEADING_FIELD, (all, list, field) =>

@@ -91,7 +91,7 @@ function tableRequest() {
   for (const file of [mainFile(), fileOf("challenger_file")]) add("file", file);
   add("truth_file", fileOf("truth_file"));
   add("truth_sheet", tables.truth?.sheet);
-  const fields = ["y_true", "positive_label", "count", "sample_weight", "cluster", "id", "sheet", "encoding"];
+  const fields = ["y_true", "positive_label", "count", "sample_weight", "cluster", "strata", "id", "sheet", "encoding"];
   for (const id of models ? fields : [...fields, "y_pred", "y_confidence"]) add(id, chosen(id));
   for (const name of models ? [] : scores) add("y_score", name);
   for (const name of ticked("slices")) add("slices", name);

@@ -73,7 +73,7 @@ function offerColumns(keepsChoices) {
   const truths = [kept("y_true"), truth.likely.y_true, besideId.length === 1 && besideId[0]];
   offer("y_true", namesIn(truth), truths.find((name) => namesIn(truth).includes(name)));
   for (const id of ["y_pred", "y_confidence", "challenger"]) offer(id, own, kept(id));
-  for (const id of ["count", "sample_weight", "cluster"]) offer(id, all, kept(id));
+  for (const id of ["count", "sample_weight", "cluster", "strata"]) offer(id, all, kept(id));
   offerSeveral("y_score", own, keptTicks("y_score", likely.y_score));
   offerSeveral("slices", all, keptTicks("slices", []));
   offerSeveral("features", all, searchable.map(({ name }) => name).filter(unseen));
@@ -142,6 +142,7 @@ function arrange() {
   const groups = ticked("slices").map(columnNamed).filter(Boolean);
   showControl("period", groups.some(({ kind }) => kind === "dates"));
   showControl("ranges", groups.some(hasManyNumbers));
+  showControl("strata", valueOf("missing_truth") === "estimate");
   showControl("empty-tags", hasTags);
   showControl("challenger_holds", valueOf("challenger") !== "");
   showControl("challenger_threshold", isSecondScored());
