@@ -112,6 +112,10 @@ def serve(
 
 
 Positive = Annotated[str, typer.Option(help="The class to be detected.")]
+Multilabel = Annotated[
+    bool, typer.Option("--multilabel", help="Rows have lists of labels, or a 0/1 column each.")
+]
+Separator = Annotated[str, typer.Option(help="What joins the labels in a cell.")]
 TruthFile = Annotated[str, typer.Option(help="Holds the true labels.", metavar="FILE")]
 Id = Annotated[str, column("Names each row in the list of mistakes. Files are joined on it.")]
 TruthId = Annotated[str, column("The truth file's id, if it has another name.")]
@@ -138,8 +142,11 @@ FORMATS = "CSV, TSV, JSON, JSON Lines, Parquet (or a folder of it), Arrow or xls
 # `evaluate` also does the multilabel job, in which more of its options may be repeated.
 EVALUATE_ROLES = (ROLES | MULTILABEL_ROLES).values()
 # `compare` lists the truth and the models' outputs, then how to tell the models, then the rest.
-COMPARED = [r for r in TABLE_COMPARISON_ROLES.values() if r.is_required or r.is_output]
-NOT_COMPARED = [r for r in TABLE_COMPARISON_ROLES.values() if r not in COMPARED]
+COMPARED = [
+    MULTILABEL_ROLES["y_true"],
+    *(r for r in TABLE_COMPARISON_ROLES.values() if r.is_output),
+]
+NOT_COMPARED = [r for r in TABLE_COMPARISON_ROLES.values() if not (r.is_required or r.is_output)]
 
 
 @main.command(cls=EveryArgument)
@@ -148,10 +155,8 @@ def evaluate(
     context: typer.Context,
     file: Annotated[str, typer.Argument(help=f"{FORMATS}; - for standard input.")],
     positive_label: Positive = "",
-    multilabel: Annotated[
-        bool, typer.Option("--multilabel", help="Rows have lists of labels, or a 0/1 column each.")
-    ] = False,
-    separator: Annotated[str, typer.Option(help="What joins the labels in a cell.")] = "",
+    multilabel: Multilabel = False,
+    separator: Separator = "",
     truth_file: TruthFile = "",
     id: Id = "",
     truth_id: TruthId = "",
@@ -182,6 +187,8 @@ def compare(
         typer.Option(help="The model to match or beat. The default is the first.", metavar="NAME"),
     ] = "",
     positive_label: Positive = "",
+    multilabel: Multilabel = False,
+    separator: Separator = "",
     truth_file: TruthFile = "",
     id: Id = "",
     truth_id: TruthId = "",
@@ -197,7 +204,8 @@ def compare(
     **columns: object,
 ) -> None:
     """Compare models on the same rows. Exits 1 if a gate does not pass, and 2 on bad input."""
-    run(COMPARE, context.params)
+    said = ['{"multilabel": true}'] if multilabel else []
+    run(COMPARE, context.params | {"options": [*(options or ()), *said]})
 
 
 def run(operation: Operation[Reply], arguments: dict[str, Any]) -> None:

@@ -30,7 +30,7 @@ TOTALS = frozenset(
 )
 SEVERAL_PER_ROW = (
     "For one-hot rows, take the argmax. For token sequences, flatten them to a row per token. "
-    "For sets of tags, use the multilabel job."
+    "For sets of tags, use the multilabel job, or in a comparison set multilabel to true."
 )
 
 

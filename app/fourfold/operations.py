@@ -12,7 +12,7 @@ from fourfold.dataset.prepare import Prepared, prepare
 from fourfold.errors import InputError
 from fourfold.limits import check_distinct, in_force, or_raise
 from fourfold.readers.matrices import dataset_of_counts
-from fourfold.readers.request import ColumnSource, Decoded, dataset_of, decode_columns
+from fourfold.readers.request import ColumnSource, Decoded, dataset_of, decode_columns, holds_tags
 from fourfold.report.replies import TablePreview
 from fourfold.report.reports import ComparisonReport, Reply, Report
 from fourfold.report.sections import Source
@@ -21,6 +21,7 @@ from fourfold.schemas.matrices import CountsRequest
 from fourfold.schemas.options import Options
 from fourfold.schemas.requests import (
     CompareRequest,
+    Comparing,
     EvaluateRequest,
     MultilabelRequest,
     RowsRequest,
@@ -85,6 +86,8 @@ class Operation(Generic[Result]):
             return Input(dataset_of_counts(counts), counts.options, Decoded(), fields)
         if table and isinstance(fields, Mapping):
             schema, fields = table.request(schema, fields)
+        if issubclass(schema, Comparing) and isinstance(fields, Mapping) and holds_tags(fields):
+            fields = {"multilabel": True, **fields}
         request = validate(schema, fields)
         decoded = decode_columns(request, table)
         if decoded.source and isinstance(fields, Mapping):

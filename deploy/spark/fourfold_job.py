@@ -35,6 +35,7 @@ BIN_ABOVE, BINS_WANTED, BINS_PER_LOGIT = 100_000, 200_000, 32
 ERRORS = (0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005, 0.01)
 # The share of log loss or the Brier score that bins 1/32 wide on the logit scale may take off.
 LOSS_ERROR = 0.0003
+NEED_EVERY_SCORE = ("decision_curve", "recall_at_fpr", "abstain")
 SPREAD_OVER = 5_000
 RETRIES = 5
 GATE_NOT_PASSED, NO_REPORT = 1, 2
@@ -134,7 +135,8 @@ class Job:
             or self.scores[0] in map(fold, self.options.get("buckets") or {})
             or self.options.get("score_kind") not in (None, "probability")
             or self.options.get("binning") == "quantile"
-            or self.options.get("decision_curve")
+            or any(self.options.get(name) for name in NEED_EVERY_SCORE)
+            or re.search("slope|intercept|in_the_large", json.dumps(self.options))
             # Drift is measured at the quantiles of the reference group's scores.
             or (self.options.get("missing_truth") and self.options.get("reference"))
             or not isinstance(self.options.get("threshold") or 0, (int, float))

@@ -21,10 +21,12 @@ from tests.benchmarks.sampling import sampling
 from tests.benchmarks.speed import speed
 from tests.benchmarks.spots import spot_speed, spots
 from tests.benchmarks.starvation import overload, starvation
+from tests.benchmarks.thresholds import guarantees, risk_speed, risks
 from tests.benchmarks.unlabelled import unlabelled, unlabelled_speed
 
 SIMULATIONS = (coverage, sampling, independent, gaps, clusters, gates, spots, benefit, unlabelled)
-SPEEDS = (speed, python, engine, reading, spot_speed, unlabelled_speed, growth, large)
+SIMULATIONS += (guarantees, risks)
+SPEEDS = (speed, python, engine, reading, spot_speed, unlabelled_speed, risk_speed, growth, large)
 TIMED = (*SPEEDS, refusals, starvation, overload, burst, steady)
 BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (*TIMED, doubts, *SIMULATIONS)}
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fourfold.metrics.registry import SECTIONS
+from fourfold.metrics.registry import SECTION_SPECS, SECTIONS
 from fourfold.metrics.traffic_scores import SELECTION_RATE
 from tests.support import assert_same, column, labelled_rows, repeated, without
 
@@ -57,6 +57,12 @@ REFERENCE = COUNTS | {
     "brier": 0.13,
     "ece": 0.07,
     "mce": 0.075,
+    "recall_at_fpr": 14 / 15,
+    "observed_expected": 75 / 70,
+    # Two scores fit exactly: the observed log-odds against the predicted ones.
+    "slope": log(7 * 3) / log(4 * 7 / 3),
+    # The root of 80 · 4x / (1 + 4x) + 20 · 3x / (7 + 3x) = 75, for x = exp(intercept).
+    "intercept": log((25 + sqrt(25**2 + 4 * 300 * 525)) / 600),
     # With 100 more rows that have no label, of which 20 are flagged.
     "n": 200,
     "labelled": 1 / 2,
@@ -72,8 +78,9 @@ def reported(api):
     """Every score of the reference table, in which predicted positives score 0.8 and others 0.3."""
     rows = {"y_true": [1, 0, 1, 0], "count": list(COUNTS.values()), **EVERYTHING}
     binary = api.report(
-        **rows,
+        **rows | {"scores": [*SECTION_SPECS["binary"].score_names, "slope", "intercept"]},
         y_score=[0.8, 0.8, 0.3, 0.3],
+        recall_at_fpr=0.4,
         confidence_level=0.95,
         ordinal=True,
         costs={"fp": 1, "fn": 9},

@@ -14,7 +14,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 import fourfold
 from fourfold.metrics.sweep import PIECE, ranked_sweep
 from fourfold.metrics.tally import Weights, numbered
-from tests.support import SEEDS, assert_same
+from tests.support import SEEDS, assert_same, without
 
 LONG = 2**16 + 7
 LABELS = (
@@ -81,7 +81,7 @@ def test_groups_scored_together_equal_each_scored_alone(random):
         part = {name: column[group == own["value"]] for name, column in columns.items()}
         alone = fourfold.evaluate(**part, **options).to_dict()
         for section, intervals in own["intervals"].items():
-            assert_same(own[section], alone[section])
+            assert_same(own[section], without(alone[section], "bins"))
             assert_same(intervals, alone["intervals"][section], 1e-7)
 
 

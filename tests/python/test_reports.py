@@ -97,7 +97,7 @@ def test_styles_stay_out_of_the_notebook(report, page):
 def test_annotations_name_only_real_scores():
     """One way only: a new score in the registry works without an annotation."""
     others = {"label", "per_class", "top_k", "bins", "prevalence", "each_score"}
-    others |= {"missing_truth", "predicted"}
+    others |= {"missing_truth", "predicted", "at_fpr"}
     others |= set(get_type_hints(Scores))
     for section in vars(scores).values():
         if isinstance(section, type) and issubclass(section, Scores):

@@ -63,6 +63,33 @@ EXAMPLES: dict[str, dict[str, Example]] = {
             threshold={"minimize": "cost"},
             costs={"tp": 5, "fp": 5, "fn": 200},
         ),
+        "guaranteed_precision": example(
+            "A threshold that keeps precision above 80% on new rows too",
+            **TRANSACTIONS,
+            threshold={
+                "maximize": "recall",
+                "subject_to": {"precision": {"min": 0.8}},
+                "guarantee": 0.95,
+            },
+        ),
+        "abstention": example(
+            "How many tickets can the model answer alone, at 97% accuracy?",
+            y_true=["card", "fee", "refund", "card", "fee"],
+            y_pred=["card", "fee", "card", "card", "refund"],
+            y_confidence=[0.99, 0.9, 0.9, 0.6, 0.6],
+            count=[500, 290, 10, 100, 100],
+            abstain={"min_accuracy": 0.97, "guarantee": 0.95},
+        ),
+        "risk_model": example(
+            "Validating a risk model: calibration, net benefit and sensitivity at 90% specificity",
+            y_true=[1] * 5 + [0] * 5,
+            y_score=[0.1, 0.3, 0.5, 0.7, 0.9] * 2,
+            count=[6, 9, 7, 7, 8, 34, 11, 13, 3, 2],
+            scores=["calibration_slope", "calibration_intercept"],
+            decision_curve=[0.2, 0.4, 0.6],
+            recall_at_fpr=0.1,
+            confidence_level=0.95,
+        ),
         "score_per_class": example(
             "A probability for each class",
             y_true=["cat", "dog", "owl", "dog"],
@@ -163,6 +190,16 @@ EXAMPLES: dict[str, dict[str, Example]] = {
                 {"score": "binary.recall", "max_drop": 0.01},
                 {"score": "binary.recall", "max_drop": 0.05, "each": "region", "min_support": 50},
             ],
+        ),
+        "tags": example(
+            "Two taggers: no tag may lose more than 0.1 of its recall",
+            y_true=[["news", "sport"], ["music"], ["news"]],
+            count=[300, 200, 100],
+            models=[
+                {"name": "champion", "y_pred": [["sport"], ["music"], ["news"]]},
+                {"name": "challenger", "y_pred": [["news", "sport"], ["music"], []]},
+            ],
+            require=[{"score": "per_class.recall", "max_drop": 0.1}],
         ),
         "by_roc_auc": example(
             "Two scorers, decided by ROC AUC",

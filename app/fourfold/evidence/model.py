@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import nan
 
 import numpy as np
 
@@ -22,7 +23,7 @@ from fourfold.metrics.ranking_scores import (
 )
 from fourfold.metrics.record import record
 from fourfold.metrics.registry import SECTION_SPECS, SectionSpec
-from fourfold.metrics.score import BinScore, MultilabelScore, Score
+from fourfold.metrics.score import BinScore, FitScore, MultilabelScore, Score
 from fourfold.metrics.scored import Scored
 from fourfold.metrics.sweep import sweep_scores
 from fourfold.metrics.tally import Weights
@@ -135,15 +136,16 @@ class Model:
         scores = [score for score in spec.scores if not score.needs or options.supplies(score)]
         if spec.source == "decisions":
             return [s for s in scores if isinstance(s, MultilabelScore) == is_multilabel]
-        if spec.source == "ranking":
-            assert self.scored is not None
-            scores = [s for s in scores if s.applies_to is None or s.applies_to(self.scored)]
-            if not self.scored.is_binary and not is_multilabel:
-                scores += [top(k) for k in options.ks()]
-            return scores
-        if self.prediction.y_score is None:
+        if spec.source == "probabilities" and self.prediction.y_score is None:
             # A confidence in the predicted class alone can be binned, but gives no loss.
             return [score for score in scores if isinstance(score, BinScore)]
+        assert self.scored is not None
+        scores = [s for s in scores if s.applies_to is None or s.applies_to(self.scored)]
+        if spec.source == "probabilities":
+            named = set(options.named_scores())
+            return [score for score in scores if score in named or not isinstance(score, FitScore)]
+        if not self.scored.is_binary and not is_multilabel:
+            scores += [top(k) for k in options.ks()]
         return scores
 
 
@@ -188,7 +190,8 @@ def _threshold_used(rows: Dataset, scored: Scored, setting: Setting) -> Threshol
     if cut is None:
         return None
     if isinstance(cut, ThresholdRule):
-        return ThresholdUsed(value=_chosen(cut, rows, scored, setting), source="chosen")
+        value = _chosen(cut, rows, scored, setting)
+        return ThresholdUsed(value=value, source="chosen", guarantee=cut.guarantee)
     return ThresholdUsed(value=cut, source="default" if given.threshold is None else "given")
 
 
@@ -210,13 +213,14 @@ def _chosen(
 def scores_of(rows: Dataset, setting: Setting) -> Scored | None:
     [given] = rows.predictions
     truth, positive = rows.y_true.codes, setting.classes.positive
+    fpr = setting.options.recall_at_fpr or nan
     if given.y_confidence is not None and given.y_pred is not None:
         if setting.classes.size != 2 or positive is None:
             return None
         # With two classes, the confidence in one tells the probability of the other.
         confidence = given.y_confidence.astype(np.float64)
         chance = np.where(given.y_pred.codes == positive, confidence, (1 - confidence).round(15))
-        return Scored(truth, chance, "probability", positive, rows.weights)
+        return Scored(truth, chance, "probability", positive, rows.weights, fpr=fpr)
     if given.y_score is None:
         return None
     if rows.is_multilabel:
@@ -227,4 +231,4 @@ def scores_of(rows: Dataset, setting: Setting) -> Scored | None:
         )
     kind = given.score_kind
     in_pairs = 2 < given.score_columns <= MOST_CLASSES_IN_PAIRS
-    return Scored(truth, given.y_score, kind, positive, rows.weights, RANKING_SCORES, in_pairs)
+    return Scored(truth, given.y_score, kind, positive, rows.weights, RANKING_SCORES, in_pairs, fpr)

@@ -47,11 +47,16 @@ class Pair:
     def predicts(self) -> bool:
         return self.champion.predicts and self.challenger.predicts
 
+    @property
+    def has_cells(self) -> bool:
+        """Whether each row has one predicted label from either model."""
+        return self.predicts and not self.champion.model.rows.is_multilabel
+
     def by(self, grouping: Labels) -> list["Pair"]:
         groups = len(grouping.values)
         cells: list[Cells | None] = [None] * groups
         champions, challengers = (each.by(grouping) for each in self.both)
-        if self.predicts:
+        if self.has_cells:
             weights = champions[0].model.rows.weights
             (owner, *codes), totals = self._tally([grouping.codes], [groups], weights)
             parts = group_slices(owner, groups)
@@ -82,9 +87,11 @@ class Pair:
             return None
         if self._paired_method(path):
             return partial(self._by_paired_method, is_gated=is_gated)
+        if isinstance(declared, ByInfluence):
+            return self._mover if declared.paired_by_mover else self._by_influence
         if isinstance(declared, Ratio):
             return self._mover
-        return self._by_influence if isinstance(declared, ByInfluence) else self._jackknife
+        return self._jackknife if self.has_cells else self._by_influence
 
     def _jackknife(self, path: ScorePath, code: int | None, gain: float, alpha: float) -> Floats:
         if (key := (str(path), code)) not in self._padded:
@@ -109,7 +116,7 @@ class Pair:
         return self._influence(path, code).interval(gain, low - high, high - low, alpha, effect)
 
     def _mover(self, path: ScorePath, code: int | None, gain: float, alpha: float) -> Floats | None:
-        """A ratio is too skewed for its influence alone, so its own two intervals widen that."""
+        """For a score that is too skewed for its influence alone, their intervals widen that."""
         parts = []
         for each in self.both:
             estimate = each.estimate(path, code)

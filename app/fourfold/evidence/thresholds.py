@@ -7,13 +7,14 @@ import numpy as np
 from fourfold.dataset.dataset import Dataset
 from fourfold.errors import InputError
 from fourfold.evidence.setting import Setting, with_option
-from fourfold.metrics.counts import Counts, Floats, Mask
+from fourfold.metrics.counts import Counts, Floats, Mask, roughly
+from fourfold.metrics.guarantees import certified, certified_in_sequence, growth_needed
 from fourfold.metrics.prices import CellPrices, OutcomePrices, RowPrices, of_two_classes
-from fourfold.metrics.score import ClassScore, CostScore, OverallScore
+from fourfold.metrics.score import Binomial, ClassScore, CostScore, OverallScore
 from fourfold.metrics.sweep import Sweep, pieces, ranked_sweep, running_total
 from fourfold.metrics.tally import sum_by
 from fourfold.schemas.paths import ScorePath
-from fourfold.schemas.rules import ROUNDING, Bounds, ThresholdRule
+from fourfold.schemas.rules import ROUNDING, AbstentionRule, Bounds, ThresholdRule
 
 
 def choose_threshold(rule: ThresholdRule, sweep: Sweep, setting: Setting, rows: Dataset) -> float:
@@ -37,12 +38,55 @@ def choose_threshold(rule: ThresholdRule, sweep: Sweep, setting: Setting, rows: 
         feasible &= (values >= wanted.low) & (values <= wanted.high)
     if not feasible.any():
         raise _nearest(rule, sweep, at_every_threshold, ~np.isnan(goal))
+    if rule.guarantee:
+        feasible &= _certified(rule, sweep, setting, rows)
+        if not feasible.any():
+            complaint = f"leaves no threshold at which {rule.objective.score.name} is defined."
+            raise InputError("impossible_rule", complaint, "threshold", "guarantee")
 
     merit = np.where(feasible, goal if rule.maximize else -goal, -np.inf)
     scale = 1 if rule.objective.score.bounded else abs(merit.max())
     # Of the thresholds that tie to within rounding, take the highest.
     best = np.argmax(merit >= merit.max() - 2 * ROUNDING * scale)
     return float(sweep.thresholds(np.array(best)))
+
+
+def _certified(rule: ThresholdRule, sweep: Sweep, setting: Setting, rows: Dataset) -> Mask:
+    """The thresholds at which the rule's one bound holds on new rows, with its guarantee."""
+    check_guaranteeable(setting, rows, "threshold")
+    [(path, wanted)] = rule.constraints()
+    assert rule.guarantee and isinstance(path.score.interval, Binomial)
+    hits, misses = path.score.interval.trials(sweep.counts(slice(None)))
+    trials, target = hits + misses, wanted.min
+    if target is None:
+        hits, target = misses, 1 - (wanted.max or 0)
+    # Recall and FPR are shares of the same rows at every threshold, and so move one way.
+    test = certified if trials[0] == trials[-1] else certified_in_sequence
+    is_certified = test(hits, trials, target, 1 - rule.guarantee)
+    if is_certified.any():
+        return is_certified
+    complaint = f"cannot be given: these rows do not show that {path.score.name} is {wanted}."
+    if more := rows_needed(hits, trials, target, rule, rows):
+        complaint += f" About {more:,} rows like these would. Or relax the bound."
+    else:
+        complaint += " It is no better than that at any threshold, so relax the bound."
+    raise InputError("impossible_rule", complaint, "threshold", "guarantee")
+
+
+def check_guaranteeable(setting: Setting, rows: Dataset, option: str) -> None:
+    if setting.sampled or rows.clusters is not None:
+        complaint = (
+            "needs independent rows that count alike, and cannot go with sample_weight, cluster or "
+            '"estimate". Send a simple random sample, with one row from each cluster.'
+        )
+        raise InputError("conflicting_options", complaint, option, "guarantee")
+
+
+def rows_needed(
+    hits: Floats, trials: Floats, target: float, rule: ThresholdRule | AbstentionRule, rows: Dataset
+) -> int | None:
+    growth = growth_needed(hits, trials, target, 1 - (rule.guarantee or 0))
+    return None if growth is None else roughly(growth * rows.weights.rows(len(rows)))
 
 
 def _costs_by_row(rows: Dataset, prices: RowPrices) -> Floats:

@@ -23,6 +23,7 @@ from fourfold.metrics.counts import Codes, Floats, Mask
 from fourfold.metrics.lazy import lazy
 from fourfold.metrics.prices import CellPrices
 from fourfold.metrics.tally import Weights, sum_by
+from fourfold.report.sections import ThresholdUsed
 from fourfold.schemas.paths import ScorePath
 
 Way = Literal["wrong", "right", "positive", "negative"]
@@ -72,7 +73,9 @@ class Unanswered:
         if self._all_rows is self.prepared:
             return self.models
         dataset, predictions = self._all_rows.dataset, []
-        thresholds = [evidence.model.threshold for evidence in self.models]
+        # A guarantee says nothing of the rows that were dropped.
+        used = (evidence.model.threshold for evidence in self.models)
+        thresholds = [cut and ThresholdUsed(value=cut.value, source=cut.source) for cut in used]
         for given, threshold in zip(dataset.predictions, thresholds, strict=True):
             # A rule must not choose again.
             predictions.append(replace(given, threshold=threshold.value) if threshold else given)

@@ -1,6 +1,7 @@
 """Whether probabilities mean what they say."""
 
 from dataclasses import dataclass
+from math import nan
 
 import numpy as np
 
@@ -18,6 +19,14 @@ class Forecast:
     probabilities: Sweep
     log_loss: float
     brier: float
+    observed: float = nan
+    expected: float = nan
+    """For one column of scores: the share of positives, and the mean probability."""
+
+    @property
+    def observed_expected(self) -> float:
+        # A ratio beyond the floats is as undefined as one over 0.
+        return self.observed / self.expected if self.expected > 1e-290 else nan
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,8 +48,9 @@ def negative_log(probability: Floats) -> Floats:
 
 
 def binary_forecast(sweep: Sweep, logits: bool) -> Forecast:
-    total = sweep.positive.sum() + sweep.negative.sum()
-    log_loss = brier = 0.0
+    positives = sweep.positive.sum()
+    total = positives + sweep.negative.sum()
+    log_loss = brier = expected = 0.0
     for part in pieces(len(sweep.scores)):
         scores = sweep.scores[part].astype(np.float64)
         if logits:
@@ -54,10 +64,11 @@ def binary_forecast(sweep: Sweep, logits: bool) -> Forecast:
         )
         log_loss += float(positive @ if_positive + negative @ if_negative)
         brier += float(positive @ complement**2 + negative @ probability**2)
+        expected += float(positive @ probability + negative @ probability)
     if logits:
         probabilities = np.exp(-np.logaddexp(0, -sweep.scores, dtype=np.float64))
         sweep = Sweep(probabilities, sweep.positive, sweep.negative)
-    return Forecast(sweep, float(log_loss), float(brier))
+    return Forecast(sweep, log_loss, brier, float(divide(positives, total)), expected)
 
 
 @dataclass(frozen=True, slots=True)

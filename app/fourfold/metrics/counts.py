@@ -76,3 +76,9 @@ class Counts:
         """Scaled exactly, by a power of two, so that products of extreme weights stay finite."""
         exponent = -np.frexp(self.total.max(-1, initial=0, keepdims=True))[1]
         return self.apply(lambda count: np.ldexp(count, exponent))
+
+
+def roughly(rows: float) -> int:
+    """Rounded up to two significant digits."""
+    step = 10 ** max(len(str(int(rows))) - 2, 0)
+    return int((int(rows) // step + 1) * step)

@@ -3,8 +3,7 @@
 import numpy as np
 
 from fourfold.metrics.counts import Floats
-from fourfold.metrics.intervals.distributions import normal_margin
-from fourfold.metrics.intervals.mover import Bounded
+from fourfold.metrics.intervals.mover import Bounded, wilson
 
 
 def harm_at(thresholds: Floats) -> Floats:
@@ -21,19 +20,10 @@ def net_benefit_interval(
     true_share: Floats, false_share: Floats, thresholds: Floats, rows: Floats, alpha: float
 ) -> Floats:
     """MOVER on Wilson's intervals of the two shares. Low and high for each threshold."""
-    gain, alarms = _wilson(true_share, rows, alpha), _wilson(false_share, rows, alpha)
+    gain, alarms = wilson(true_share, rows, alpha), wilson(false_share, rows, alpha)
     harm = harm_at(thresholds)
     loss = Bounded(harm * alarms.value, harm * alarms.low, harm * alarms.high)
     # No row is both a true and a false positive, so the two shares are negatively correlated.
     rest = (1 - true_share) * (1 - false_share)
     correlation = -np.sqrt(true_share * false_share / np.where(rest > 0, rest, 1))
     return gain.minus(loss, correlation).T
-
-
-def _wilson(share: Floats, rows: Floats, alpha: float) -> Bounded:
-    added = normal_margin(1, alpha) ** 2
-    centre = (rows * share + added / 2) / (rows + added)
-    half_width = np.sqrt(added * (rows * share * (1 - share) + added / 4)) / (rows + added)
-    return Bounded(
-        share, np.minimum(centre - half_width, share), np.maximum(centre + half_width, share)
-    )

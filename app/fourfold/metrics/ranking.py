@@ -1,5 +1,7 @@
 """How well scores order the rows, whatever the threshold."""
 
+from math import nan
+
 import numpy as np
 
 from fourfold.metrics.counts import Codes, Floats, divide
@@ -26,6 +28,18 @@ def kolmogorov_smirnov(sweep: Sweep) -> float:
     gaps = divide(sweep.tp, sweep.tp[-1])
     gaps -= divide(sweep.fp, sweep.fp[-1])
     return float(np.abs(gaps, out=gaps).max())
+
+
+def place_at_fpr(sweep: Sweep, fpr: float) -> int:
+    """The lowest threshold whose false positive rate is within `fpr`."""
+    # 0.29 of 100 negatives is a little under 29 in floats.
+    return int(np.searchsorted(sweep.fp, fpr * sweep.fp[-1] * (1 + 1e-14), side="right")) - 1
+
+
+def recall_at_fpr(sweep: Sweep, fpr: float) -> float:
+    if not sweep.fp[-1] > 0:
+        return nan
+    return float(divide(sweep.tp[place_at_fpr(sweep, fpr)], sweep.tp[-1]))
 
 
 def against_each_class(

@@ -9,7 +9,7 @@ import numpy as np
 from fourfold.metrics import ranking
 from fourfold.metrics.class_scores import NEVER_TRUE, ONE_SIDED
 from fourfold.metrics.counts import divide
-from fourfold.metrics.intervals import slopes
+from fourfold.metrics.intervals import calibration, recall_at_fpr, slopes
 from fourfold.metrics.intervals.binary_ranking import (
     average_precision_intervals,
     delong_intervals,
@@ -19,6 +19,7 @@ from fourfold.metrics.intervals.delong import variance
 from fourfold.metrics.score import (
     BinScore,
     ByInfluence,
+    FitScore,
     Score,
     StandardError,
     SweepScore,
@@ -81,6 +82,20 @@ ROC_AUC_SE = StandardError(
     applies_to=lambda scored: scored.is_binary,
     compute=lambda scored, _: variance(scored.placements) ** 0.5,
 )
+RECALL_AT_FPR = Score(
+    name="recall_at_fpr",
+    aliases=("tpr_at_fpr", "sensitivity_at_specificity"),
+    formula="the highest recall of any threshold whose FPR is at most the one given",
+    meaning="What share of the class is found, with no more false alarms than are allowed?",
+    undefined=ONE_SIDED,
+    default=False,
+    needs="recall_at_fpr",
+    applies_to=lambda scored: scored.is_binary,
+    compute=lambda scored, _: ranking.recall_at_fpr(scored.corners, scored.fpr),
+    interval=ByInfluence(
+        recall_at_fpr.influence, if_binary=recall_at_fpr.intervals, paired_by_mover=True
+    ),
+)
 TOP_K = TopKScore(
     name="top_k",
     aliases=("top_k_accuracy",),
@@ -134,6 +149,49 @@ LOSSES = (
         default=False,
         compute=lambda scored: scored.forecast.brier,
         interval=ByInfluence(slopes.of_brier),
+    ),
+)
+OBSERVED_EXPECTED = Score(
+    name="observed_expected",
+    aliases=("oe_ratio",),
+    formula="rows of the positive class / the sum of all rows' probabilities",
+    meaning="Do as many events happen as the probabilities expect? Above 1, risks are too low.",
+    undefined="every probability is 0",
+    high=inf,
+    better="neither",
+    default=False,
+    applies_to=lambda scored: scored.is_binary,
+    compute=lambda scored: scored.forecast.observed_expected,
+    interval=calibration.OF_RATIO,
+)
+FIT_SCORES = (
+    FitScore(
+        name="slope",
+        aliases=("calibration_slope",),
+        formula="the slope of a logistic regression of the outcome on the log-odds",
+        meaning="Are the risks spread rightly? 1 is ideal, and below 1 they are too extreme.",
+        undefined="a probability is 0 or 1, or the scores of the classes do not overlap",
+        low=-inf,
+        high=inf,
+        better="neither",
+        default=False,
+        applies_to=lambda scored: scored.is_binary,
+        compute=lambda scored: scored.slope_fit.slope,
+        interval=calibration.OF_SLOPE,
+    ),
+    FitScore(
+        name="intercept",
+        aliases=("calibration_intercept", "calibration_in_the_large"),
+        formula="the intercept of that regression, with its slope held at 1",
+        meaning="Are the risks right on the whole? 0 is ideal, and above 0 they are too low.",
+        undefined="a probability is 0 or 1, or only one class is true",
+        low=-inf,
+        high=inf,
+        better="neither",
+        default=False,
+        applies_to=lambda scored: scored.is_binary,
+        compute=lambda scored: scored.intercept_fit.intercept,
+        interval=calibration.OF_INTERCEPT,
     ),
 )
 BIN_SCORES = (

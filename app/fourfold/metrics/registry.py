@@ -14,8 +14,11 @@ from fourfold.metrics.lazy import lazy
 from fourfold.metrics.overall_scores import COST, MAJORITY_ACCURACY, ORDINAL_KAPPAS, OVERALL_SCORES
 from fourfold.metrics.ranking_scores import (
     BIN_SCORES,
+    FIT_SCORES,
     LOSSES,
+    OBSERVED_EXPECTED,
     RANKING_SCORES,
+    RECALL_AT_FPR,
     ROC_AUC_OVO,
     ROC_AUC_SE,
 )
@@ -90,7 +93,14 @@ PER_CLASS = SectionSpec(
     name="per_class", scores=CLASS_SCORES, source="class_counts", about="each_class"
 )
 RANKING = SectionSpec(
-    name="ranking", scores=(*RANKING_SCORES, ROC_AUC_OVO, ROC_AUC_SE), source="ranking"
+    name="ranking",
+    scores=(*RANKING_SCORES, RECALL_AT_FPR, ROC_AUC_OVO, ROC_AUC_SE),
+    source="ranking",
+)
+CALIBRATION = SectionSpec(
+    name="calibration",
+    scores=(*LOSSES, OBSERVED_EXPECTED, *FIT_SCORES, *BIN_SCORES),
+    source="probabilities",
 )
 TRAFFIC = SectionSpec(
     name="traffic", scores=TRAFFIC_SCORES, source="traffic", needs="missing_truth"
@@ -115,7 +125,7 @@ _SPECS = (
         adjust=at_prevalence,
     ),
     RANKING,
-    SectionSpec(name="calibration", scores=(*LOSSES, *BIN_SCORES), source="probabilities"),
+    CALIBRATION,
     TRAFFIC,
 )
 SECTION_SPECS = {spec.name: spec for spec in _SPECS}

@@ -42,6 +42,8 @@ class ByInfluence:
     `Scored`, their values, alpha and their design effects."""
     paired_if_binary: Callable[..., AucDifference] | None = None
     """The same for a difference, with its test: from the two models' `Scored`, champion first."""
+    paired_by_mover: bool = False
+    """Whether a difference should also allow for the skew of the two models' own intervals."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +81,7 @@ class Score:
     needs: str | None = None
     """The request option without which it cannot be computed."""
     applies_to: Callable[[Any], bool] | None = None
-    """For a ranking score that only some `Scored` rows can give: whether these can."""
+    """For a score that only some `Scored` rows can give: whether these can."""
     also_as: tuple[str, ...] = ()
     """Aliases under which reports repeat it."""
     takes_zero_division: bool = False
@@ -101,7 +103,7 @@ class Score:
     @property
     def is_fact(self) -> bool:
         """Counts and the total cost describe these rows, and estimate nothing."""
-        return self.amount or self.low == -inf
+        return self.amount or isinstance(self, CostScore)
 
     @property
     def is_over_true_classes(self) -> bool:
@@ -160,6 +162,10 @@ class TrafficScore(Score):
     @property
     def is_fact(self) -> bool:
         return self.interval is None
+
+
+class FitScore(Score):
+    """A coefficient of a regression, which is fitted only if an option names it."""
 
 
 class BinScore(Score):

@@ -18,6 +18,7 @@ from fourfold.metrics.intervals.delong import Placements, row_placements, swept_
 from fourfold.metrics.intervals.padding_weight import is_stratified_by_truth
 from fourfold.metrics.lazy import lazy
 from fourfold.metrics.ranking import against_each_class, roc_auc
+from fourfold.metrics.recalibration import Fit, as_log_odds, fit_intercept, fit_slope
 from fourfold.metrics.record import record
 from fourfold.metrics.score import Score
 from fourfold.metrics.sweep import Sweep, ranked_corners, ranked_sweep, sweep_scores
@@ -44,6 +45,8 @@ class Scored:
     class_scores: Sequence[Score] = ()
     """The formulas to run on each class's sweep, which is too large to keep."""
     in_pairs: bool = False
+    fpr: float = nan
+    """The false positive rate at which recall is wanted."""
 
     @property
     def is_binary(self) -> bool:
@@ -132,6 +135,19 @@ class Scored:
         if self.kind == "percent":
             sweep = Sweep(sweep.scores / np.float64(100), sweep.positive, sweep.negative)
         return binary_forecast(sweep, self.kind == "logit")
+
+    @lazy
+    def slope_fit(self) -> Fit:
+        return fit_slope(self._log_odds)
+
+    @lazy
+    def intercept_fit(self) -> Fit:
+        return fit_intercept(self._log_odds)
+
+    @lazy
+    def _log_odds(self) -> Sweep:
+        sweep = self.sweep
+        return Sweep(as_log_odds(sweep.scores, self.kind), sweep.positive, sweep.negative)
 
 
 def mean_of_defined(values: Iterable[float]) -> float:

@@ -17,7 +17,11 @@ MULTILABEL_SCORES = (
         formula="rows whose predicted labels are exactly the true ones / n",
         meaning="What share of rows is right in every label?",
         compute=lambda tags: tags.weights.mean(tags.mistakes == 0),
-        interval=ByInfluence(lambda tags: _of_mean(tags, (tags.mistakes == 0).astype(float), 1)),
+        interval=ByInfluence(
+            lambda tags: Influence.of_mean(
+                1.0 * (tags.mistakes == 0), tags.weights, [0, 1], discrete=True
+            )
+        ),
     ),
     MultilabelScore(
         name="hamming_loss",

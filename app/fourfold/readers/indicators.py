@@ -1,6 +1,7 @@
 """Multilabel rows of 0s and 1s, turned into the tags that they stand for."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from os.path import commonprefix
 from typing import Any
@@ -9,72 +10,93 @@ import numpy as np
 
 from fourfold.dataset.cleaning import mapped_labels
 from fourfold.dataset.columns import Column, Header, Labels, Numbers, place_of_item
+from fourfold.dataset.dataset import Prediction
 from fourfold.dataset.doubts.remedies import renaming
 from fourfold.dataset.names import OWN_ORDER, classes_of_columns, name_key
-from fourfold.errors import InputError, Path, show, show_some, within
+from fourfold.errors import InputError, Path, field_name, show, show_some, within
 from fourfold.labels import MARKERS, Label, fold, retype_for
 from fourfold.metrics.counts import Mask
 from fourfold.metrics.tally import looked_up
 from fourfold.readers.label_lists import encode_labels
 from fourfold.schemas.options import Options
 
-OUTPUTS = ("y_pred",), ("y_score",)
+TRUTH: Path = ("y_true",)
 # A run of letters or of digits, or one mark. A capital starts a word, as in trueCat.
 WORD = re.compile(r"[A-Z]?[^\W\d_A-Z]+|[A-Z]+(?![a-z])|\d+|.", re.DOTALL)
 
 
-def as_tags(columns: dict[Path, Column], options: Options) -> list[Label] | None:
+def as_tags(
+    columns: dict[Path, Column], models: Sequence[Prediction], options: Options
+) -> list[Label] | None:
     """Replace indicator columns with tags, and give the class of each. None for lists of labels."""
+    # What `label_map` calls each column of labels.
+    maps, listed = options.label_map or {}, options.listed
+    keys = {TRUTH: "y_true"}
+    keys |= {(*m.path, "y_pred"): str(m.name) if m.name in maps else "y_pred" for m in models}
     lists = {
-        name: _renamed(column, name, options)
-        for name in ("y_true", "y_pred")
-        if isinstance(column := columns.get((name,)), Labels)
+        path: _renamed(column, key, options)
+        for path, key in keys.items()
+        if isinstance(column := columns.get(path), Labels)
     }
-    scores, listed = columns.get(("y_score",)), options.listed
-    typed = {name: _typed(column) for name, column in lists.items()}
+    paths = [(*model.path, name) for model in models for name in ("y_pred", "y_score")]
+    outputs = {path: columns[path] for path in paths if path in columns}
+    scores = {path: column for path, column in outputs.items() if isinstance(column, Numbers)}
+    typed = {path: _typed(column) for path, column in lists.items()}
     if not _are_indicators(list(typed.values()), options.format):
-        if scores is not None and not (scores.header or listed):
-            complaint = f'needs labels to name its columns, or format: "indicators". {OWN_ORDER}'
-            raise InputError("conflicting_options", complaint, "y_score")
-        if isinstance(scores, Numbers) and scores.values.ndim == 1:
-            raise InputError("wrong_columns", "needs a column for each label.", "y_score")
+        for path, own in scores.items():
+            _check_scores_of_lists(own, listed, path)
         return None
     options.refuse_unless(False, "lists of labels", "ignore_labels")
 
     _check_one_form(typed)
-    for path in OUTPUTS:
-        if path in columns:
-            _check_not_fewer(columns[path].header, lists["y_true"].header, *path)
-    lists = {name: _checked_cells(column, name, options) for name, column in lists.items()}
-    y_true = lists["y_true"]
+    for path, output in outputs.items():
+        _check_not_fewer(output.header, lists[TRUTH].header, *path)
+    lists = {path: _checked_cells(own, path, keys[path], options) for path, own in lists.items()}
+    y_true = lists[TRUTH]
     assert y_true.lengths is not None
     width = len(listed) if listed else int(y_true.lengths[y_true.missing().argmin()])
     expected = f"{'labels' if listed else 'y_true[0]'} has {width}. Send one per class."
     if not width:
         raise InputError("empty_input", "has no columns.", "y_true", 0)
     tables = {}
-    for name, column in lists.items():
-        with within(name):
-            tables[name] = _table(column, width, expected)
-    if isinstance(scores, Numbers) and scores.values.shape[1:] != (width,):
-        complaint = f"has {scores.values[0].size} columns but {expected}"
-        raise InputError("wrong_columns", complaint, "y_score")
+    for path, column in lists.items():
+        with within(*path):
+            tables[path] = _table(column, width, expected)
+    if len(models) > 1 and options.format is None and (tables[TRUTH].sum(axis=1) == 1).all():
+        complaint = (
+            "has a single 1 in every row. If the rows are one-hot, take the argmax. If they may "
+            'have several labels, set "format": "indicators".'
+        )
+        raise InputError("invalid_label", complaint, *TRUTH)
+    for path, own in scores.items():
+        if own.values.shape[1:] != (width,):
+            complaint = f"has {own.values[0].size} columns but {expected}"
+            raise InputError("wrong_columns", complaint, *path)
 
-    header = _with_shared_stems(y_true.header, [columns[p].header for p in OUTPUTS if p in columns])
+    header = _with_shared_stems(y_true.header, [output.header for output in outputs.values()])
     classes: list[Label] = list(range(width))
     if listed:
         classes = classes_of_columns(header, width, listed, (), "y_true")
     elif header:
         with within("y_true"):
             classes = _named_by(header)
-    for name in ("y_pred", "y_score"):
-        if (name,) in columns:
-            _check_same_names(columns[name,].header, y_true.header, name)
-    for name, table in tables.items():
-        own = classes_of_columns(lists[name].header, width, classes, (), name)
-        tags = Labels.of_indicators(table, [*own, None]).held()
-        columns[name,] = replace(tags, categories=tuple(classes))
+    for path, output in outputs.items():
+        with within(*path):
+            _check_same_names(output.header, y_true.header)
+    for path, table in tables.items():
+        with within(*path[:-1], only=["y_pred"]):
+            named = classes_of_columns(lists[path].header, width, classes, (), str(path[-1]))
+        tags = Labels.of_indicators(table, [*named, None]).held()
+        columns[path] = replace(tags, categories=tuple(classes))
     return classes
+
+
+def _check_scores_of_lists(scores: Numbers, listed: list[Label] | None, path: Path) -> None:
+    if not (scores.header or listed):
+        complaint = f'needs labels to name its columns, or format: "indicators". {OWN_ORDER}'
+        raise InputError("conflicting_options", complaint, *path)
+    if scores.values.ndim == 1:
+        raise InputError("wrong_columns", "needs a column for each label.", *path)
 
 
 def _flag(cell: Any) -> Any:
@@ -107,7 +129,7 @@ def _renamed(column: Labels, name: str, options: Options) -> Labels:
         return mapped_labels(replace(column, is_text=True), renames, options)
 
 
-def _checked_cells(column: Labels, name: str, options: Options) -> Labels:
+def _checked_cells(column: Labels, path: Path, name: str, options: Options) -> Labels:
     """The column as 0, 1 and None."""
     takes_missing = options.missing_truth if name == "y_true" else options.missing_prediction
     for code, cell in enumerate(column.values):
@@ -123,7 +145,7 @@ def _checked_cells(column: Labels, name: str, options: Options) -> Labels:
             where = f" in the column {show(column.header[place])}" if column.header else ""
             complaint = f"is {'empty' if cell is None else show(flag or cell)}{where}, but an "
             complaint += f"indicator is 0 or 1. {_cell_remedy(cell, name, options)}"
-            raise InputError("invalid_label", complaint, name, row, place)
+            raise InputError("invalid_label", complaint, *path, row, place)
     return _typed(column)
 
 
@@ -182,7 +204,7 @@ def _named_by(header: tuple[str, ...]) -> list[Label]:
     return [classes.values[code] for code in classes.codes]
 
 
-def _check_same_names(header: Header, of_truth: Header, field: str) -> None:
+def _check_same_names(header: Header, of_truth: Header) -> None:
     """Columns pair by name, or by place if no name is shared. Anything else is an error."""
     numbers = tuple(map(str, range(len(of_truth or ()))))
     is_truth_shuffled = (
@@ -190,13 +212,13 @@ def _check_same_names(header: Header, of_truth: Header, field: str) -> None:
     )
     if header == () and is_truth_shuffled:
         complaint = "has columns without names, and y_true's are numbered in another order."
-        raise InputError("wrong_columns", f"{complaint} Put both in the same order.", field)
+        raise InputError("wrong_columns", f"{complaint} Put both in the same order.")
     own, true = _keys(header), _keys(of_truth)
     if own == true:
         return
     if own & true:
         complaint = f"shares some columns with y_true, but lacks {show_some(sorted(true - own))}."
-        raise InputError("wrong_columns", complaint, field)
+        raise InputError("wrong_columns", complaint)
     place_of = {fold(stem): place for place, stem in enumerate(_stems(of_truth))}
     for place, name in enumerate(header or ()):
         named = {place_of[word] for word in map(fold, WORD.findall(name)) if word in place_of}
@@ -205,7 +227,7 @@ def _check_same_names(header: Header, of_truth: Header, field: str) -> None:
                 f"has the column {show(name)} in the place of another label. Name its columns in "
                 "the order of y_true's, or give them all one prefix."
             )
-            raise InputError("wrong_columns", complaint, field)
+            raise InputError("wrong_columns", complaint)
 
 
 def _are_indicators(columns: list[Labels], format: str | None) -> bool:
@@ -233,15 +255,15 @@ def _are_indicators(columns: list[Labels], format: str | None) -> bool:
     return False
 
 
-def _check_one_form(columns: dict[str, Labels]) -> None:
-    in_columns = [name for name, column in columns.items() if column.header]
-    for name, column in columns.items():
+def _check_one_form(columns: dict[Path, Labels]) -> None:
+    in_columns = [field_name(path) for path, column in columns.items() if column.header]
+    for path, column in columns.items():
         if in_columns and column.header is None and not set(column.values) <= {0, 1, None}:
             complaint = (
                 f"lists labels, but {in_columns[0]} has a 0/1 column per label. Give both in the "
                 "same form."
             )
-            raise InputError("wrong_columns", complaint, name)
+            raise InputError("wrong_columns", complaint, *path)
 
 
 def _table(column: Labels, width: int, expected: str) -> Mask:

@@ -1,7 +1,8 @@
 """From a validated request to its Dataset, whether its columns are values or names in a table."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sized
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any, Protocol
 
 import numpy as np
@@ -28,7 +29,6 @@ from fourfold.report.sections import Source
 from fourfold.schemas.requests import (
     CompareRequest,
     Given,
-    MultilabelRequest,
     RowsRequest,
 )
 from fourfold.schemas.roles import OUTPUT_ROLES, ROLES, role_name
@@ -46,6 +46,7 @@ IN_OWN_FIELDS = {
     "features",
 }
 OTHER_SHARED_ROLES = ROLES.keys() - OUTPUT_ROLES - IN_OWN_FIELDS
+ROWS_LOOKED_AT = 1000
 
 
 @dataclass
@@ -101,6 +102,21 @@ def decode_columns(request: RowsRequest, table: ColumnSource | None) -> Decoded:
     return decoded
 
 
+def holds_tags(fields: Mapping[str, Any]) -> bool:
+    """Whether `format`, or the first true row, shows that rows have several labels."""
+    y_true = fields.get("y_true")
+    if fields.get("format") is not None:
+        return True
+    if columns := getattr(y_true, "shape", ())[1:]:
+        return bool(columns[0] > 1)
+    if not isinstance(y_true, Sized) or not isinstance(y_true, Iterable):
+        return False
+    rows = (row for row in islice(y_true, ROWS_LOOKED_AT) if row is not None)
+    first = next(rows, None)
+    is_several = isinstance(first, Sized) and not isinstance(first, str | bytes | Mapping)
+    return is_several and getattr(first, "ndim", 1) > 0
+
+
 def takes_several(given: Given, request: RowsRequest) -> bool:
     """Whether a field may name several columns: one per class, or one per model."""
     role = request.roles.get(role_name(given.path))
@@ -117,12 +133,12 @@ def dataset_of(request: RowsRequest, decoded: Decoded) -> Dataset:
     options = request.options
     decoded = _with_scores_in_class_order(decoded)
     declared: dict[Path, list[Label]] = {}
-    if isinstance(request, MultilabelRequest):
+    models = _models_of(request, decoded)
+    if request.is_multilabel:
         with decoded.origin.placing():
-            classes = as_tags(decoded.columns, options)
+            classes = as_tags(decoded.columns, models, options)
         if classes is not None:
             declared[("y_true",)] = classes
-    models = _models_of(request, decoded)
     y_true = decoded.labels("y_true")
     assert y_true is not None
     slices, weights = decoded.named("slices"), _weights(decoded)

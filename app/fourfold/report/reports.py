@@ -16,6 +16,7 @@ from fourfold.report.scores import (
 )
 from fourfold.report.section import Section
 from fourfold.report.sections import (
+    Abstention,
     Comparison,
     Confusion,
     ConfusionMatrix,
@@ -135,6 +136,7 @@ class Report(Reply):
     calibration: Calibration | None = None
     curves: Curves | None = None
     decision_curve: DecisionCurve | None = None
+    abstention: Abstention | None = None
     confidence_level: float | None = None
     intervals: Intervals | None = None
     slices: list[SliceReport] | None = None

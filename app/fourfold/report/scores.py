@@ -106,6 +106,9 @@ class Ranking(Scores):
     roc_auc: Value
     average_precision: Value
     ks: Value
+    recall_at_fpr: Value
+    at_fpr: float | None = None
+    """The false positive rate that `recall_at_fpr` is at."""
     roc_auc_ovo: Value
     roc_auc_se: Value
     per_class: list[ClassRanking] | None = None
@@ -128,9 +131,13 @@ class Calibration(Scores):
     declared = SECTIONS["calibration"]
     log_loss: Value
     brier: Value
+    observed_expected: Value
+    slope: Value
+    intercept: Value
     ece: Value
     mce: Value
-    bins: list[CalibrationBin]
+    bins: list[CalibrationBin] | None = None
+    """Absent in a group."""
 
 
 class PredictedShare(Section):

@@ -10,6 +10,7 @@ from fourfold.report.diagnosis import Mistake, WeakSpot
 from fourfold.report.scores import (
     Amount,
     Averages,
+    Calibration,
     ClassScores,
     Interval,
     Intervals,
@@ -98,6 +99,8 @@ class ThresholdUsed(Section):
     value: float | list[float]
     """With several labels per row it may be a list, in the order of `per_class`."""
     source: Literal["default", "given", "chosen"]
+    guarantee: float | None = None
+    """The confidence with which the rule's bound holds on new rows."""
 
 
 class RocCurve(Section):
@@ -136,6 +139,30 @@ class DecisionCurve(Section):
     treat_all: list[float]
     intervals: list[Interval] | None = None
     """Of `net_benefit`, for each threshold by itself."""
+
+
+class AbstentionCurve(Section):
+    """Parallel arrays, from the surest answers alone to all of them."""
+
+    threshold: list[float]
+    coverage: list[float]
+    accuracy: list[float]
+
+
+class Abstention(Section, nullable=("threshold", "accuracy")):
+    """The model answers a row if the probability of its answer is at least the threshold."""
+
+    min_accuracy: float | None = None
+    guarantee: float | None = None
+    threshold: Value = None
+    """The one that answers the most rows. Null if none is accurate enough."""
+    coverage: float | None = None
+    """The share of all rows that it answers."""
+    accuracy: Value = None
+    """Of those answers."""
+    rows_needed: int | None = None
+    """If these rows are too few for the guarantee, about how many would do."""
+    curve: AbstentionCurve
 
 
 class Finding(Section):
@@ -195,6 +222,7 @@ class Group(Section):
     macro: Averages | None = None
     absent_classes: AbsentClasses | None = None
     ranking: Ranking | None = None
+    calibration: Calibration | None = None
     intervals: Intervals | None = None
     against_reference: list[AgainstReference] | None = None
 

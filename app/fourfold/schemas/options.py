@@ -22,7 +22,7 @@ from fourfold.schemas.base import (
 )
 from fourfold.schemas.groups import Buckets, Crosses, Period, References, TimeZone, Where
 from fourfold.schemas.paths import EXTRA_SCORES, PATHS, DecidingScore, ScoreNames
-from fourfold.schemas.rules import Check, Costs, OutcomeCosts, Threshold, ThresholdRule
+from fourfold.schemas.rules import Abstain, Check, Costs, OutcomeCosts, Threshold, ThresholdRule
 from fourfold.schemas.shapes import require_shape
 
 Axis = Literal["actual", "predicted"]
@@ -132,7 +132,8 @@ class Options(Schema):
     scores: ScoreNames | None = Field(
         None,
         description='More class scores, by name or alias, or `"all"`: '
-        + ", ".join(f"`{score.name}`" for score in EXTRA_SCORES),
+        + ", ".join(f"`{score.name}`" for score in EXTRA_SCORES)
+        + ". By name only, also `calibration_slope` and `calibration_intercept`.",
     )
     beta: float | None = Field(None, ge=0.001, le=1000)
     """Adds `fbeta`, in which recall matters `beta` times as much as precision."""
@@ -181,20 +182,29 @@ class Options(Schema):
     decision_curve: Annotated[Risks, TakenBy("evaluate", "compare")] = False
     """Adds the net benefit of acting on the positive class's probability: at these thresholds, or
     with `true` at every percent."""
+    recall_at_fpr: Annotated[Risk | None, TakenBy("evaluate", "compare")] = None
+    """Adds `ranking.recall_at_fpr`: 0.05 gives the sensitivity at 95% specificity."""
+    abstain: Annotated[Abstain, TakenBy("evaluate", "compare")] = False
+    """Adds `abstention`: with `{"min_accuracy": 0.98}`, the confidence from which the model can
+    answer the most rows alone. `true` gives the curve of accuracy against coverage."""
 
     format: Literal["sets", "indicators"] | None = None
     """`sets` are lists of labels. `indicators` are 0/1 rows whose columns are named by `labels`,
     else 0..K-1. Required when the rows could be either."""
+    multilabel: Annotated[bool, TakenBy("compare")] = False
+    """Whether each row has several labels. It goes without saying if `y_true` holds lists, or
+    beside `format` or `separator`."""
     champion: OneLabel | None = None
     """The name of the model that the others are measured against. The default is the first, but a
     gate on a long table needs it."""
     decide_by: DecidingScore = Field(default_factory=lambda: PATHS["balanced_accuracy"])
     """The score that decides the verdict. The default is `overall.balanced_accuracy`, since by
-    accuracy a fraud model that never alerts would win."""
+    accuracy a fraud model that never alerts would win. With several labels per row it is
+    `micro.f1`."""
 
     @model_validator(mode="after")
     def _each_has_what_it_needs(self) -> Self:
-        self.refuse_unless(self.curves, "curves: true", "max_points")
+        self.refuse_unless(self.curves or self.abstain, "curves: true", "max_points")
         for check in self.require or ():
             if (needed := check.score.spec.needs) and getattr(self, needed) is None:
                 raise InputError("missing_field", f"is required for {check.score}.", needed)
@@ -284,6 +294,9 @@ class OptionKeywords(TypedDict, total=False):
     binning: Literal["uniform", "quantile"]
     top_k: Iterable[int] | None
     decision_curve: bool | Iterable[Number]
+    recall_at_fpr: Number | None
+    abstain: bool | Json
+    multilabel: bool
     format: Literal["sets", "indicators"] | None
     champion: str | int | None
     decide_by: str

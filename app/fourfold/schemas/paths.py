@@ -10,10 +10,10 @@ from pydantic import WithJsonSchema
 from fourfold.errors import InputError, shorten, show
 from fourfold.metrics.class_scores import CLASS_SCORES
 from fourfold.metrics.overall_scores import COST, OVERALL_SCORES
-from fourfold.metrics.ranking_scores import top
+from fourfold.metrics.ranking_scores import FIT_SCORES, top
 from fourfold.metrics.registry import (
     BINARY,
-    CLASS_SCORE,
+    CALIBRATION,
     OVERALL,
     RANKING,
     SECTION_SPECS,
@@ -51,8 +51,10 @@ def _every_name() -> dict[str, ScorePath]:
 PATHS = _every_name()
 OF_POSITIVE_CLASS = [ScorePath(BINARY.name, score) for score in CLASS_SCORES]
 IN_RULES = OF_POSITIVE_CLASS + [ScorePath(OVERALL.name, score) for score in (*OVERALL_SCORES, COST)]
+ON_REQUEST = OF_POSITIVE_CLASS + [ScorePath(CALIBRATION.name, score) for score in FIT_SCORES]
 EXTRA_SCORES = [score for score in CLASS_SCORES if not score.default and not score.needs]
 
+GLOSSARY = "The scores are listed at /v1/glossary, and in Python by fourfold.glossary()."
 TOP = re.compile(r"(?:ranking\.)?top_?([1-9][0-9]{0,5})(?:_accuracy)?")
 
 
@@ -94,7 +96,7 @@ def _hint(name: str, allowed: Collection[ScorePath]) -> str:
         holders = [str(path) for path in allowed if path.score is PATHS[bare].score]
         if holders:
             return f"{section} does not hold {bare}; use {' or '.join(dict.fromkeys(holders))}."
-    return "The scores are listed at /v1/glossary."
+    return GLOSSARY
 
 
 def resolve(
@@ -119,17 +121,13 @@ def read_any(name: object) -> ScorePath:
 
 def read_deciding(name: object) -> ScorePath:
     path = read_any(name)
-    if (
-        path.spec.about == "each_class"
-        or path.spec.source == "row_counts"
-        or path.score.better == "neither"
-    ):
+    if path.spec.about == "each_class" or path.score.better == "neither":
         complaint = "is not one number that is better higher or lower"
     elif path.score.interval is None:
         complaint = "has no interval"
     else:
         return path
-    raise InputError("invalid_value", f"is {path}, which {complaint}. See /v1/glossary for others.")
+    raise InputError("invalid_value", f"is {path}, which {complaint}. {GLOSSARY}")
 
 
 def read_score_names(value: object) -> frozenset[Score]:
@@ -140,18 +138,18 @@ def read_score_names(value: object) -> frozenset[Score]:
             "invalid_value", f'is {show(value)}, but must be a list of names or "all".'
         )
     return frozenset(
-        resolve(name, OF_POSITIVE_CLASS, "a class score", index).score
-        for index, name in enumerate(value)
+        resolve(name, ON_REQUEST, "a class score", index).score for index, name in enumerate(value)
     )
 
 
+REQUESTABLE = list(by_name(path.score for path in ON_REQUEST))
 ScoreNames = Annotated[
     frozenset[Score],
     read_by(read_score_names),
     WithJsonSchema(
         {
             "anyOf": [
-                {"type": "array", "items": {"type": "string", "enum": list(CLASS_SCORE)}},
+                {"type": "array", "items": {"type": "string", "enum": REQUESTABLE}},
                 {"type": "string", "enum": ["all"]},
             ]
         }

@@ -28,13 +28,16 @@ from fourfold.schemas.options import (
     Options,
     ScoreKind,
 )
+from fourfold.schemas.paths import PATHS
 from fourfold.schemas.roles import MOST_SLICES as MOST_SLICES
 from fourfold.schemas.roles import MULTILABEL_ROLES, ROLES, TABLE_COMPARISON_ROLES, Role
 from fourfold.schemas.roles import SETS_OF_COLUMNS as SETS_OF_COLUMNS
 from fourfold.schemas.roles import Kind as Kind
+from fourfold.schemas.rules import FixedThreshold
 from fourfold.schemas.shapes import IN_EACH_MODEL, NOT_FOR_ROWS, REQUIRE_NOT_GATE, models_shape
 
 FOR_ONE_LABEL = (*FOR_ANY_JOB, "positive_label", *FOR_CLASSES, *FOR_MATRIX)
+ONE_LABEL = "one label per row"
 
 ColumnName = Annotated[str, Field(max_length=200)]
 
@@ -134,7 +137,13 @@ class RowsRequest(SharedColumns):
     id: Annotated[object, array_of(LABEL_SCHEMA)] = None
     """A distinct id for each row, by which `mistakes` names it."""
 
-    roles: ClassVar[Mapping[str, Role]] = ROLES
+    @property
+    def roles(self) -> Mapping[str, Role]:
+        return MULTILABEL_ROLES if self.is_multilabel else ROLES
+
+    @property
+    def is_multilabel(self) -> bool:
+        return self.options.multilabel
 
     @model_validator(mode="after")
     def _options_fit_the_job(self) -> Self:
@@ -158,7 +167,7 @@ class RowsRequest(SharedColumns):
     def _estimates_fit_the_job(self) -> Self:
         how = self.options.missing_truth
         self.refuse_unless(how == "estimate", '"missing_truth": "estimate"', "strata")
-        if self.options.estimates and self.roles["y_true"].kind == "tags":
+        if self.options.estimates and self.is_multilabel:
             complaint = f'is {show(how)}, which needs one label per row. Use "drop".'
             raise InputError("conflicting_options", complaint, "missing_truth")
         if self.options.estimates and self.sample_weight is not None:
@@ -243,15 +252,19 @@ class MultilabelRequest(RowsRequest):
         *taken_by("multilabel", Options),
     )
     misplaced = REQUIRE_NOT_GATE
-    roles = MULTILABEL_ROLES
+
+    @property
+    def is_multilabel(self) -> bool:
+        return True
 
 
 class ModelInput(Predictions):
     """One model's output for the rows of `y_true`."""
 
     name: str = Field(min_length=1, max_length=200)
-    threshold: float | None = None
-    """A number, since a rule would fit each model to these rows."""
+    threshold: FixedThreshold | None = None
+    """A number, since a rule would fit each model to these rows. With several labels per row, also
+    a list with one for each."""
     score_kind: ScoreKind | None = None
     """For a model whose scores differ in kind from the request's `score_kind`."""
 
@@ -270,7 +283,24 @@ class Comparing(RowsRequest):
         *FOR_ROWS,
         *FOR_DIAGNOSIS,
         *taken_by("compare", Options),
+        "format",
     )
+
+    @model_validator(mode="after")
+    def _fits_several_labels(self) -> Self:
+        options = self.options
+        options.refuse_unless(self.is_multilabel, "several labels per row", "format")
+        if not self.is_multilabel:
+            return self
+        shared = {*MultilabelRequest.takes, "multilabel", "champion", "decide_by"}
+        options.refuse_unless(
+            False, ONE_LABEL, *(name for name in self.takes if name not in shared)
+        )
+        for schema in (self, *getattr(self, "models", ())):
+            schema.refuse_unless(False, ONE_LABEL, *sorted(ROLES.keys() - MULTILABEL_ROLES))
+        if "decide_by" not in options.model_fields_set:
+            options.decide_by = PATHS["micro.f1"]
+        return self
 
 
 class TableComparison(Predictions, Comparing):
@@ -278,7 +308,10 @@ class TableComparison(Predictions, Comparing):
 
     takes = (*Comparing.takes, "threshold")
     misplaced = REQUIRE_NOT_GATE
-    roles = TABLE_COMPARISON_ROLES
+
+    @property
+    def roles(self) -> Mapping[str, Role]:
+        return MULTILABEL_ROLES if self.is_multilabel else TABLE_COMPARISON_ROLES
 
 
 class CompareRequest(Comparing):

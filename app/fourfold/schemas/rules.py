@@ -10,12 +10,16 @@ from fourfold.metrics.counts import LARGEST
 from fourfold.metrics.score import Score
 from fourfold.schemas.base import LIST, OBJECT, OTHER, OneLabel, Schema, by_shape, read_by
 from fourfold.schemas.paths import ReportScore, RuleScore, ScorePath, resolve_in_rule
-from fourfold.schemas.shapes import subject_to_shape, threshold_shape
+from fourfold.schemas.shapes import abstain_shape, subject_to_shape, threshold_shape
 
 # (0.95 + 0.85) / 2 falls short of 0.9 in floats. Numbers this close, relatively, count as equal.
 ROUNDING = 1e-15
 MARGINS = ("max_drop", "max_gap", "min_ratio")
+# The bounds that a guarantee can certify.
+GUARANTEED = dict.fromkeys(("precision", "recall", "specificity"), "min")
+GUARANTEED |= dict.fromkeys(("fdr", "fnr", "fpr"), "max")
 
+Guarantee = Annotated[float, Field(gt=0.5, le=0.999999)]
 Price = Annotated[float, Field(ge=-LARGEST, le=LARGEST)]
 
 
@@ -84,6 +88,9 @@ class ThresholdRule(Schema):
         default_factory=dict, max_length=20
     )
     """Scores and the ranges that they must lie in. An undefined score is not in range."""
+    guarantee: Guarantee | None = None
+    """Say 0.95: the confidence with which the one bound in `subject_to`, on precision, recall or
+    FPR, must hold on new rows."""
 
     @model_validator(mode="after")
     def _one_objective(self) -> Self:
@@ -91,7 +98,25 @@ class ThresholdRule(Schema):
             raise InputError("invalid_value", "needs exactly one of maximize and minimize.")
         for name, wanted in self.subject_to.items():
             wanted.check_range(resolve_in_rule(name, "subject_to", name).score, "subject_to", name)
+        if self.guarantee:
+            self._check_guaranteed_bound()
         return self
+
+    def _check_guaranteed_bound(self) -> None:
+        bounds = [
+            (path.score.name, end, limit)
+            for path, wanted in self.constraints()
+            for end, limit in wanted.limits().items()
+        ]
+        if len(bounds) != 1 or GUARANTEED.get(bounds[0][0]) != bounds[0][1]:
+            complaint = (
+                "needs exactly one bound: a min of precision, recall or specificity, or a max of "
+                'fpr, fnr or fdr, as in "subject_to": {"precision": {"min": 0.9}}'
+            )
+            raise InputError("invalid_value", complaint, "guarantee")
+        if not 0 < bounds[0][2] < 1:
+            complaint = "needs a bound between 0 and 1, since no rows can show a flawless model."
+            raise InputError("invalid_value", complaint, "guarantee")
 
     @property
     def objective(self) -> ScorePath:
@@ -104,6 +129,22 @@ class ThresholdRule(Schema):
             (resolve_in_rule(name, "subject_to", name), wanted)
             for name, wanted in self.subject_to.items()
         ]
+
+
+class AbstentionRule(Schema):
+    """Choose the confidence from which the model answers alone."""
+
+    min_accuracy: float = Field(gt=0, le=1)
+    """The share of its answers that must be right."""
+    guarantee: Guarantee | None = None
+    """Say 0.95: the confidence with which that must hold on new rows."""
+
+    @model_validator(mode="after")
+    def _can_be_shown(self) -> Self:
+        if self.guarantee and self.min_accuracy == 1:
+            complaint = "must be below 1, since no rows can guarantee a flawless model."
+            raise InputError("invalid_value", complaint, "min_accuracy")
+        return self
 
 
 class Check(Bounds):
@@ -251,6 +292,15 @@ Threshold = Annotated[
     | Annotated[ThresholdRule, Tag(OBJECT)],
     Discriminator(by_shape),
     BeforeValidator(threshold_shape),
+]
+FixedThreshold = Annotated[
+    Annotated[float, Tag(OTHER)] | Annotated[list[float], Field(fail_fast=True), Tag(LIST)],
+    Discriminator(lambda value: LIST if isinstance(value, list) else OTHER),
+]
+Abstain = Annotated[
+    Annotated[bool, Tag(OTHER)] | Annotated[AbstentionRule, Tag(OBJECT)],
+    Discriminator(lambda value: OBJECT if isinstance(value, dict) else OTHER),
+    BeforeValidator(abstain_shape),
 ]
 Costs = Annotated[
     Annotated[OutcomeCosts, Tag(OBJECT)]

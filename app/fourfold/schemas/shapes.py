@@ -63,6 +63,13 @@ def threshold_shape(value: Any) -> Any:
     raise InputError("invalid_value", complaint + rule)
 
 
+def abstain_shape(value: Any) -> Any:
+    if not isinstance(value, bool | dict):
+        complaint = 'must be true, or a rule: "abstain": {"min_accuracy": 0.98}'
+        raise InputError("invalid_value", complaint)
+    return value
+
+
 def subject_to_shape(value: Any) -> Any:
     if not isinstance(value, dict):
         return value

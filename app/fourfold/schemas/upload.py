@@ -147,7 +147,7 @@ class MultilabelUpload(Form):
     """What joins the labels in a cell, such as `|`. Lists in brackets need none."""
 
 
-@with_fields(_form_fields(TABLE_COMPARISON_ROLES.values()))
+@with_fields(_form_fields([*TABLE_COMPARISON_ROLES.values(), MULTILABEL_ROLES["y_true"]]))
 class CompareUpload(Upload):
     """Models as several columns, as several files, or in a long table."""
 
@@ -158,3 +158,12 @@ class CompareUpload(Upload):
     champion: Text = ""
     """The model that the others are measured against. The default is the first, but a gate on a
     long table needs it."""
+    separator: Text = ""
+    """Where rows have several labels: what joins them in a cell, such as `|`."""
+
+    def request_fields(self) -> dict[str, object]:
+        fields, names = super().request_fields(), vars(self)["y_true"]
+        if len(names) == 1 and "*" not in names[0]:
+            return fields | {"y_true": names[0]}
+        # Several true columns are a 0/1 column per label.
+        return {"multilabel": True} | fields if names else fields

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from fourfold.dataset.prepare import Prepared
+from fourfold.errors import InputError
 from fourfold.evidence.evidence import Evidence
 from fourfold.evidence.features import NamedFeature, feature_of, most_values
-from fourfold.evidence.model import models_of
+from fourfold.evidence.model import Model, models_of
 from fourfold.evidence.setting import Setting
 from fourfold.metrics.lazy import lazy
 from fourfold.metrics.record import record
@@ -17,6 +18,7 @@ from fourfold.render.plot import Chart
 from fourfold.report.reports import Reply, Report
 from fourfold.report.sections import Comparison
 from fourfold.schemas.options import Options
+from fourfold.schemas.paths import ScorePath
 from fourfold.services.slices import Sliced, sliced
 
 Fields = dict[str, object]
@@ -30,10 +32,17 @@ class Study:
     prepared: Prepared
     evidence: Evidence
     features: Sequence[NamedFeature]
+    models: Sequence[Model]
+    """All of the job's."""
 
     @property
     def options(self) -> Options:
         return self.prepared.options
+
+    def require(self, path: ScorePath, option: str, needed: str) -> None:
+        """Refuses an option that asks for a score which no model of the job can give."""
+        if not any(path.score in model.sections.get(path.section, ()) for model in self.models):
+            raise InputError("conflicting_options", f"needs {needed} for {path}.", option)
 
     @lazy
     def slices(self) -> list[Sliced]:
@@ -47,7 +56,7 @@ def studies_of(prepared: Prepared) -> list[Study]:
         for name, column in dataset.features.items()
     ]
     models = models_of(dataset, Setting.of(prepared))
-    return [Study(prepared, Evidence.of(model), features) for model in models]
+    return [Study(prepared, Evidence.of(model), features, models) for model in models]
 
 
 def _no_fields(*_: object) -> Fields:

@@ -36,7 +36,19 @@ from fourfold.services.gate_targets import Subject, unlike
 # Listed whenever both models have them. Any other score is listed once an option names it.
 USUAL = (
     *("accuracy", "balanced_accuracy", "mcc", "macro.f1", "precision", "recall", "f1", "roc_auc"),
-    *("average_precision", "log_loss", "brier", "kappa_linear", "kappa_quadratic", "cost"),
+    *(
+        "average_precision",
+        "recall_at_fpr",
+        "log_loss",
+        "brier",
+        "kappa_linear",
+        "kappa_quadratic",
+        "cost",
+    ),
+)
+USUAL_FOR_TAGS = (
+    *("subset_accuracy", "hamming_loss", "micro.precision", "micro.recall", "micro.f1"),
+    *("macro.precision", "macro.recall", "weighted.f1", "samples.f1"),
 )
 MOST_OFFERED = 15
 
@@ -84,7 +96,7 @@ def _comparison(subject: Subject, study: Study, challengers: int) -> Comparison:
     if fault := unlike(pair, decide_by):
         raise InputError("invalid_value", f"is {decide_by}, which {fault}", "decide_by")
     test = None
-    if pair.predicts and not setting.sampled and not pair.champion.is_empty:
+    if pair.has_cells and not setting.sampled and not pair.champion.is_empty:
         old, new, p_value = pair.mcnemar(alpha)
         test = McNemar(only_champion_right=old, only_challenger_right=new, p_value=p_value)
 
@@ -124,7 +136,8 @@ def _name(evidence: Evidence) -> str:
 
 
 def _listed(options: Options) -> list[ScorePath]:
-    paths = [PATHS[name] for name in USUAL]
+    paths = [PATHS[name] for name in (USUAL_FOR_TAGS if options.multilabel else ())]
+    paths += [PATHS[name] for name in USUAL]
     paths += [ScorePath("ranking", top(k)) for k in options.ks()]
     paths += [PATHS[name] for name in sorted(score.name for score in options.scores or ())]
     paths += [PATHS["fbeta"]] if options.beta else []

@@ -25,6 +25,7 @@ IMPORTANCE = (
     "scores_inverted",
     "no_better_than_majority",
     "imbalanced",
+    "miscalibrated",
     "threshold_needed",
     "threshold_fitted",
     "positive_label_needed",

@@ -3,8 +3,10 @@
 from math import log1p
 from typing import Literal, NamedTuple
 
+from fourfold.metrics.counts import roughly
 from fourfold.metrics.traffic_scores import SELECTION_RATE
 from fourfold.report.sections import Cause, Status
+from fourfold.schemas.rules import ThresholdRule
 from fourfold.services.gate_targets import Target
 
 MOST_ROWS_NEEDED = 1e15
@@ -41,6 +43,8 @@ def outcome_of(target: Target, judged: int) -> Outcome:
     meets = least <= estimate.value <= most
     if (alpha := model.setting.options.alpha) is None or check.by_value:
         return Outcome("pass" if meets else "fail")
+    if guarantee := _guarantee_of(target):
+        return Outcome("pass", reason=f"The threshold guarantees it, at {100 * guarantee:g}%.")
     if model.is_fitted and check.score.spec.uses_threshold:
         if not meets:
             return Outcome("fail", reason="It misses even with a threshold fitted to these rows.")
@@ -95,8 +99,19 @@ def _rows_needed(target: Target, low: float, high: float) -> int | None:
     rows = (target.evidence.n or 0) * growth
     if score is SELECTION_RATE:
         rows = target.evidence.traffic.n * growth
-    if rows > MOST_ROWS_NEEDED:
+    return None if rows > MOST_ROWS_NEEDED else roughly(rows)
+
+
+def _guarantee_of(target: Target) -> float | None:
+    """The confidence with which the threshold's rule certified this check, if it did."""
+    model, check = target.evidence.model, target.check
+    rule, options = model.prediction.threshold, model.setting.options
+    guarantee = model.threshold.guarantee if model.threshold else None
+    if guarantee is None or not isinstance(rule, ThresholdRule) or check.each is not None:
         return None
-    # Round up to two significant digits, since it is rough.
-    step = 10 ** max(len(str(int(rows))) - 2, 0)
-    return int((int(rows) // step + 1) * step)
+    [(path, certified)] = rule.constraints()
+    section = "per_class" if model.rows.is_multilabel else path.section
+    is_implied = check.low <= certified.low and certified.high <= check.high
+    if check.score != (section, path.score) or not is_implied:
+        return None
+    return guarantee if guarantee >= (options.confidence_level or 0) else None

@@ -68,6 +68,8 @@ def average(evidence: Evidence, name: str) -> Averages | None:
 
 def ranking(evidence: Evidence) -> Ranking | None:
     section = section_of(Ranking, evidence, "ranking")
+    if section and hasattr(section, "recall_at_fpr"):
+        section.at_fpr = evidence.scored.fpr
     if section and evidence.scored.scores.ndim == 2:
         if evidence.is_complete:
             values = evidence.scored.by_class.values

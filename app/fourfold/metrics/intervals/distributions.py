@@ -1,6 +1,7 @@
 """The quantiles behind the intervals, and the p-values of the paired tests."""
 
 from math import erfc, nan, sqrt
+from statistics import NormalDist
 from types import ModuleType
 
 import numpy as np
@@ -59,9 +60,17 @@ def clopper_pearson(hits: Floats, misses: Floats, alpha: float) -> Floats:
     return np.where(hits + misses > 0, bounds, nan)
 
 
+def binomial_at_least(hits: Floats, rows: Floats | float, chance: float) -> Floats:
+    """The probability of so many hits or more. Neither number need be whole."""
+    misses = rows - hits + 1
+    is_inner = (hits > 0) & (misses > 0)
+    tail = _special().betainc(np.where(is_inner, hits, 1), np.where(is_inner, misses, 1), chance)
+    return np.where(is_inner, tail, hits <= 0)
+
+
 def normal_margin(variance: float, alpha: float) -> float:
     """Half the width of a normal interval."""
-    return -float(_special().ndtri(alpha / 2)) * sqrt(variance)
+    return -NormalDist().inv_cdf(alpha / 2) * sqrt(variance)
 
 
 def t_quantile(freedom: float, alpha: float) -> float:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fourfold.metrics.counts import LARGEST, Floats, divide
+from fourfold.metrics.intervals.distributions import normal_margin
 from fourfold.metrics.intervals.padded import around
 
 PAIRS_AT_ONCE = 2**14
@@ -50,6 +51,15 @@ class Bounded:
             root = np.hypot(ratio * (1 - low_share), own_margin * np.sqrt(term))
             high = divide(ratio + root, term)
         return np.where(high < LARGEST, around(ratio, np.array([low, high])), np.nan)
+
+
+def wilson(share: Floats, rows: Floats, alpha: float) -> Bounded:
+    added = normal_margin(1, alpha) ** 2
+    centre = (rows * share + added / 2) / (rows + added)
+    half_width = np.sqrt(added * (rows * share * (1 - share) + added / 4)) / (rows + added)
+    return Bounded(
+        share, np.minimum(centre - half_width, share), np.maximum(centre + half_width, share)
+    )
 
 
 class GroupRange(NamedTuple):

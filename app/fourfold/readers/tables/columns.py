@@ -30,6 +30,8 @@ class Asked:
     may_have_no_rows: bool = False
     """Of a truth file, while no label has come yet."""
     separator: str = ""
+    is_a_model: bool = False
+    """Whether each column of its field is another model's."""
     is_matched: bool = False
     """Whether a pattern found it."""
     reading: Reading = field(default_factory=Reading)
@@ -106,7 +108,7 @@ def locate(asked: Sequence[Asked], header: Sequence[str]) -> dict[Asked, list[in
     names_of = names_by_path(columns)
     positions = {}
     for column in columns:
-        if column.kind == "tags" and len(names_of[column.path]) > 1:
+        if column.kind == "tags" and len(names_of[column.path]) > 1 and not column.is_a_model:
             # Several columns of tags are indicators, each with one plain value per row.
             column = replace(column, kind="groups")
         positions[column] = places[fold(column.name)]

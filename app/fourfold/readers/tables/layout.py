@@ -85,6 +85,8 @@ class Tables(Schema):
             if isinstance(table, File):
                 fields = table.request(fields)
         fields = with_default_names(fields)
+        if schema is CompareRequest and self.separator:
+            fields.setdefault("multilabel", True)
         if schema is CompareRequest and len(self.inputs) > 1:
             fields = models.with_files_named(fields, self.paths)
         if schema is CompareRequest and "models" not in fields:
@@ -187,6 +189,8 @@ class Tables(Schema):
         if has_models_in_columns and not any(is_output(each.path) for each in named):
             raise models.too_few()
         asked = asked_columns(named, request, self.separator, not has_models_in_columns)
+        if has_models_in_columns:
+            asked = [replace(each, is_a_model=is_output(each.path)) for each in asked]
         # Only a threshold keeps y_pred from being asked for by default.
         if self.joins and not any(is_output(each.path) for each in asked):
             raise InputError("conflicting_options", "has no effect without y_score.", "threshold")
@@ -213,7 +217,7 @@ class Tables(Schema):
             tables[-1], names = models.in_columns(tables[-1])
             if any("*" in str(each.value) for each in request.columns() if is_output(each.path)):
                 models.check_order(names, names, request.options)
-        elif isinstance(request, TableComparison):
+        elif isinstance(request, TableComparison) and not request.is_multilabel:
             for table in tables[-count:]:
                 models.check_one_label_column(table)
         sides = [JoinSide.of(table, index, self.has_several) for index, table in enumerate(tables)]

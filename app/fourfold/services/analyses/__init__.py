@@ -1,6 +1,7 @@
 """Every analysis. Passages on one topic, and findings with one code, come in this order."""
 
 from fourfold.services.analyses import (
+    abstention,
     calibration,
     curves,
     decision_curve,
@@ -29,6 +30,7 @@ ANALYSES = (
     curves.ANALYSIS,
     calibration.ANALYSIS,
     decision_curve.ANALYSIS,
+    abstention.ANALYSIS,
     matrix.ANALYSIS,
     intervals.ANALYSIS,
     groups.ANALYSIS,

@@ -3,18 +3,29 @@
 from collections.abc import Iterator, Sequence
 
 from fourfold.evidence.class_table import amounts
+from fourfold.metrics.ranking_scores import FIT_SCORES
 from fourfold.render.blocks import Passage
 from fourfold.render.plot import DIAGONAL, Axis, Chart, Series, defined_points, legend
 from fourfold.render.scores import explained, explained_rows
+from fourfold.render.text import percent
 from fourfold.report.reports import Report
 from fourfold.report.scores import Calibration, CalibrationBin
 from fourfold.report.section import listed
+from fourfold.schemas.paths import PATHS, ScorePath
 from fourfold.services.analysis import Analysis, Fields, Study
+from fourfold.services.findings import Findings
 from fourfold.services.sections import section_of
+
+# Of observed over expected.
+LEAST_RATIO, MOST_RATIO = 0.8, 1.25
 
 
 def compute(study: Study) -> Fields:
     evidence = study.evidence
+    for score in set(FIT_SCORES) & set(study.options.scores or ()):
+        study.require(
+            ScorePath("calibration", score), "scores", "the positive class's probabilities"
+        )
     section = section_of(Calibration, evidence, "calibration")
     if section and not evidence.is_complete:
         section.bins = []
@@ -29,6 +40,23 @@ def compute(study: Study) -> Fields:
     return {"calibration": section}
 
 
+def findings(study: Study, report: Report) -> Findings:
+    ratio, options = getattr(report.calibration, "observed_expected", None), study.options
+    # Rows with another mix of classes than the traffic's cannot show it.
+    is_mixed_otherwise = options.prevalence or options.missing_truth == "estimate_from_test_set"
+    if ratio is None or LEAST_RATIO <= ratio <= MOST_RATIO or is_mixed_otherwise:
+        return
+    ends = study.evidence.estimate(PATHS["observed_expected"]).interval(options.alpha or 0.05)
+    if ends and (ends[0] > MOST_RATIO or ends[1] < LEAST_RATIO):
+        forecast = study.evidence.scored.forecast
+        yield (
+            "miscalibrated",
+            f"The probabilities are too {'low' if ratio > 1 else 'high'}: they expect "
+            f"{percent(forecast.expected, 3)} of the rows to be positive, and "
+            f"{percent(forecast.observed, 3)} are. Recalibrate them before reading them as risks.",
+        )
+
+
 def passages(report: Report) -> Iterator[Passage]:
     return explained("Calibration", explained_rows(report, "calibration"))
 
@@ -37,7 +65,7 @@ def charts(reports: Sequence[Report]) -> Iterator[Chart]:
     series = []
     for report in reports:
         if report.calibration:
-            bins = report.calibration.bins
+            bins = report.calibration.bins or []
             points = defined_points([b.mean_score for b in bins], [b.observed for b in bins])
             words = legend(report.name, "ECE", report.calibration.ece)
             series.append(Series(words, [points], points))
@@ -47,4 +75,6 @@ def charts(reports: Sequence[Report]) -> Iterator[Chart]:
         yield Chart("reliability", "Reliability", *axes, series, DIAGONAL, note)
 
 
-ANALYSIS = Analysis(needs="some_labels", compute=compute, passages=passages, charts=charts)
+ANALYSIS = Analysis(
+    needs="some_labels", compute=compute, findings=findings, passages=passages, charts=charts
+)

@@ -19,12 +19,13 @@ GROUP_SCORES = (
     *("overall.accuracy", "overall.subset_accuracy", "macro.f1"),
     *("binary.precision", "binary.recall", "binary.fpr", "ranking.roc_auc"),
 )
+RISK_SCORES = ("recall_at_fpr", "slope", "intercept")
 
 
 def group_passages(report: Report) -> Iterator[Passage]:
     for sliced in report.slices or ():
         tables = [*_traffic(sliced), *([_scores(sliced, report)] if report.n != 0 else [])]
-        tables += _against_reference(sliced)
+        tables += [*_risks(sliced), *_against_reference(sliced)]
         # Periods are set against the latest one, and not against each other.
         if not _are_periods(sliced):
             tables += _gaps(sliced)
@@ -49,6 +50,19 @@ def _traffic(sliced: SliceReport) -> Iterator[Table]:
         groups.sort(key=lambda group: -(group.traffic.n if group.traffic else 0))
     rows = [[name(group.value), *(estimate(group, path) for path in paths)] for group in groups]
     yield Table("All rows by", ["Group", *map(short, paths)], rows, name(sliced.by)).capped(which)
+
+
+def _risks(sliced: SliceReport) -> Iterator[Table]:
+    """Only for a model whose calibration, or recall at a fixed FPR, was asked about."""
+    asked = [PATHS[each] for each in RISK_SCORES if holds(sliced.groups[0], PATHS[each])]
+    if not asked:
+        return
+    paths = [path for path in (*asked, PATHS["observed_expected"]) if holds(sliced.groups[0], path)]
+    groups = sliced.groups
+    if len(groups) > MOST_ROWS:
+        groups = sorted(groups, key=lambda group: -group.n)
+    rows = [[name(group.value), *(estimate(group, path) for path in paths)] for group in groups]
+    yield Table("Risks by", ["Group", *map(short, paths)], rows, name(sliced.by)).capped("largest")
 
 
 def _scores(sliced: SliceReport, whole: Report) -> Table:

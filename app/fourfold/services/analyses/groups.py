@@ -8,6 +8,7 @@ from fourfold.dataset.groups import implied_references
 from fourfold.errors import show, show_some
 from fourfold.evidence.evidence import Evidence
 from fourfold.report.reports import Report
+from fourfold.report.scores import Calibration
 from fourfold.report.section import defined
 from fourfold.report.sections import (
     AbsentClasses,
@@ -24,10 +25,18 @@ from fourfold.services.analyses.rows import with_row_counts
 from fourfold.services.analyses.undefined import undefined_in
 from fourfold.services.analysis import Analysis, Fields, Study
 from fourfold.services.findings import Findings
-from fourfold.services.sections import average, binary, intervals, overall, ranking, traffic
+from fourfold.services.sections import (
+    average,
+    binary,
+    intervals,
+    overall,
+    ranking,
+    section_of,
+    traffic,
+)
 from fourfold.services.slices import Sliced, difference, ratio
 
-GROUP_SECTIONS = ("overall", "binary", "macro", "ranking")
+GROUP_SECTIONS = ("overall", "binary", "macro", "ranking", "calibration")
 FEW_FOR_A_GAP = 30
 
 
@@ -46,6 +55,7 @@ def _slice_report(sliced: Sliced) -> SliceReport:
             macro=average(evidence, "macro"),
             absent_classes=_absent_classes(evidence),
             ranking=ranking(evidence),
+            calibration=section_of(Calibration, evidence, "calibration"),
             intervals=intervals(evidence, (*GROUP_SECTIONS, "traffic")),
             against_reference=_against_reference(sliced, index),
         )

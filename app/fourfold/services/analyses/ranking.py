@@ -5,15 +5,21 @@ from collections.abc import Iterator, Sequence
 from fourfold.metrics.ranking_scores import RANKING_SCORES, TOP_K
 from fourfold.render.blocks import MOST_ROWS, Passage, Table, Topic
 from fourfold.render.scores import explained, explained_rows, heads_of, lowest_first, score_cell
-from fourfold.render.text import Cell, name, number
+from fourfold.render.text import Cell, name, number, percent
+from fourfold.render.words import score_words
 from fourfold.report.reports import Report
 from fourfold.report.scores import ClassRanking
+from fourfold.schemas.paths import PATHS
 from fourfold.services.analysis import Analysis, Fields, Study
 from fourfold.services.findings import Findings
 from fourfold.services.sections import ranking
 
 
 def compute(study: Study) -> Fields:
+    if study.options.recall_at_fpr:
+        study.require(
+            PATHS["recall_at_fpr"], "recall_at_fpr", "y_score of the positive class alone"
+        )
     return {"ranking": ranking(study.evidence)}
 
 
@@ -34,6 +40,9 @@ def passages(report: Report) -> Iterator[Passage]:
     if not report.ranking:
         return
     rows = explained_rows(report, "ranking")
+    if fpr := report.ranking.at_fpr:
+        [row] = (row for row in rows if row[0].text == score_words("recall_at_fpr"))
+        row[0] = Cell(f"Recall at {percent(fpr)} FPR")
     intervals = report.intervals and report.intervals.ranking
     ends = {top.k: top.accuracy for top in (intervals and intervals.top_k) or ()}
     for top in report.ranking.top_k or ():

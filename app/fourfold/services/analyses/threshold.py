@@ -1,6 +1,8 @@
 """Where scores were cut into predictions."""
 
+from fourfold.render.text import percent
 from fourfold.report.reports import Report
+from fourfold.schemas.rules import ThresholdRule
 from fourfold.services.analysis import Analysis, Fields, Study
 from fourfold.services.findings import Findings
 
@@ -16,11 +18,20 @@ def findings(study: Study, report: Report) -> Findings:
             "Raw scores have no default threshold, so there is no confusion matrix. "
             "Send threshold or y_pred to get one.",
         )
-    if report.threshold and study.evidence.model.is_fitted:
+    rule = study.options.threshold
+    if report.threshold and isinstance(rule, ThresholdRule):
+        flattered = "it"
+        message = f"The threshold {report.threshold.value} was chosen on these rows"
+        if rule.guarantee:
+            [(path, wanted)], flattered = rule.constraints(), "the scores shown"
+            message = (
+                f"With {percent(rule.guarantee)} confidence, {path.score.name} is {wanted} on new "
+                f"rows like these. {message}"
+            )
         yield (
             "threshold_fitted",
-            f"The threshold {report.threshold.value} was chosen on these rows, which "
-            "flatters it. To judge it, send it as a number with rows that it has not seen.",
+            f"{message}, which flatters {flattered}. To judge it, send it as a number with rows "
+            "that it has not seen.",
         )
 
 

@@ -200,7 +200,7 @@ def too_few() -> InputError:
 
 def predictions(names: Sequence[str], options: Options) -> list[Prediction]:
     """The models, still without their columns."""
-    if not isinstance(options.threshold, float | None):
+    if not isinstance(options.threshold, float | list | None):
         complaint = "must be a number in a comparison, since a rule would fit each model."
         raise InputError("invalid_value", complaint, "threshold")
     shared = Prediction(score_kind=options.score_kind, threshold=options.threshold)

@@ -76,7 +76,6 @@ function checkColumns() {
 function tableRequest() {
   const hasUnchosenLabels = checkColumns(), scores = ticked("y_score"), separator = valueOf("separator");
   const compares = Boolean(valueOf("challenger") || fileOf("challenger_file"));
-  if (compares && separator) throw new Problem("separator must be One to compare models.", "separator");
   let cut = threshold();
   if (compares && typeof cut === "object") {
     throw new Problem("rule would fit each model to these rows. To compare them, flag from a threshold.", "rule");
@@ -104,6 +103,7 @@ function tableRequest() {
     score_kind: models || chosen("score_kind") === "probability" ? "" : chosen("score_kind"),
     threshold: models ? undefined : cut,
     mistakes: isTicked("mistakes") ? 20 : undefined,
+    multilabel: compares && separator ? true : undefined,
     buckets: buckets(),
     models,
   };
