@@ -122,16 +122,13 @@ class Counted:
 
     @lazy
     def bins(self) -> Bins:
-        options, rows = self.model.setting.options, self.rows
-        [given] = rows.predictions
-        if given.y_confidence is not None and given.y_pred is not None:
-            right = given.y_pred.codes == rows.y_true.codes
-            probabilities = sweep_scores(given.y_confidence, right, rows.weights)
+        options = self.model.setting.options
+        if self.model.prediction.y_confidence is None:
+            probabilities, weights = self.scored.forecast.probabilities, self.scored.weights
         else:
-            probabilities = self.scored.forecast.probabilities
-        return reliability(
-            probabilities, options.bins, options.binning == "quantile", self.rows.weights
-        )
+            confidence, weights = self.rows.predictions[0].y_confidence, self.rows.weights
+            probabilities = sweep_scores(np.asarray(confidence), ~self.is_wrong, weights)
+        return reliability(probabilities, options.bins, options.binning == "quantile", weights)
 
     @lazy
     def true_rows(self) -> Floats:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import compress
-from math import isnan, nan
+from math import nan
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from fourfold.metrics.averages import AVERAGES
 from fourfold.metrics.counts import Codes, Counts, Floats
 from fourfold.metrics.intervals.class_jackknife import padded_class_score
 from fourfold.metrics.intervals.distributions import clopper_pearson
+from fourfold.metrics.intervals.influence import intervals_of
 from fourfold.metrics.intervals.mover import Bounded
 from fourfold.metrics.intervals.padded import Padded, around
 from fourfold.metrics.matrix import Matrix
@@ -73,24 +74,32 @@ def _effects(sets: Sets, path: ScorePath, alpha: float) -> Floats:
     return np.array([each.effect(path, alpha) for each in sets])
 
 
-def _by_own_method(sets: Sets, path: ScorePath, alpha: float) -> BoundsByPath:
-    declared = path.score.interval
-    assert isinstance(declared, ByInfluence) and declared.if_binary
+def _where_defined(
+    sets: Sets, path: ScorePath, alpha: float, method: Callable[[Sets, Floats, Floats], Floats]
+) -> BoundsByPath:
+    """`method` is given the sets in which the score has a value, those values and their effects."""
     values = np.array([each.value(path) for each in sets])
     ends, is_defined = np.full((2, len(sets)), nan), ~np.isnan(values)
     if defined := list(compress(sets, is_defined)):
-        samples, effects = [each.scored for each in defined], _effects(defined, path, alpha)
-        ends[:, is_defined] = declared.if_binary(samples, values[is_defined], alpha, effects)
+        ends[:, is_defined] = method(defined, values[is_defined], _effects(defined, path, alpha))
     return {str(path): ends}
+
+
+def _by_own_method(sets: Sets, path: ScorePath, alpha: float) -> BoundsByPath:
+    def method(defined: Sets, values: Floats, effects: Floats) -> Floats:
+        declared = path.score.interval
+        assert isinstance(declared, ByInfluence) and declared.if_binary
+        return declared.if_binary([each.scored for each in defined], values, alpha, effects)
+
+    return _where_defined(sets, path, alpha, method)
 
 
 def _by_influence(sets: Sets, path: ScorePath, alpha: float) -> BoundsByPath:
-    ends = np.full((2, len(sets)), nan)
-    for place, each in enumerate(sets):
-        if not isnan(value := each.value(path)):
-            influence, effect = each.influence(path), each.effect(path, alpha)
-            ends[:, place] = influence.interval(value, *range_of(each, path), alpha, effect)
-    return {str(path): ends}
+    def method(defined: Sets, values: Floats, effects: Floats) -> Floats:
+        influences = [each.influence(path) for each in defined]
+        return intervals_of(influences, values, *range_of(defined[0], path), alpha, effects)
+
+    return _where_defined(sets, path, alpha, method)
 
 
 def range_of(evidence: Values, path: ScorePath) -> tuple[float, float]:

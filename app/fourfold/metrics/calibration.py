@@ -43,7 +43,8 @@ class Bins:
 
 def negative_log(probability: Floats) -> Floats:
     """Clipped as scikit-learn does, so that one certain mistake is not infinite."""
-    clipped: Floats = np.clip(probability, EPSILON, 1 - EPSILON, dtype=np.float64)
+    clipped: Floats = np.maximum(probability, EPSILON, dtype=np.float64)
+    np.minimum(clipped, 1 - EPSILON, out=clipped)
     return np.negative(np.log(clipped, out=clipped), out=clipped)
 
 
@@ -140,7 +141,7 @@ def reliability(sweep: Sweep, bins: int, quantile: bool, weights: Weights) -> Bi
     # In the scores' own precision, a float32 0.1 falls in the bin that ends at 0.1.
     inner = edges[1:-1] if quantile else edges[1:-1].astype(probability.dtype)
     starts = np.append(0, np.searchsorted(probability, inner, side="right"))
-    filled = np.diff(starts, append=len(probability)) > 0
+    filled = starts < np.append(starts[1:], len(probability))
     filled_starts = starts[filled]
 
     def by_bin(values: Floats) -> Floats:

@@ -92,20 +92,30 @@ class Influence:
     def interval(
         self, value: float, low: float, high: float, alpha: float, effect: float
     ) -> Floats:
-        """Padded with the worst row at either end. For a proportion it is Clopper-Pearson's."""
-        error = self.error()
-        if not (unit := max(error, self.up, -self.down)):
-            return np.array([value, value])
-        # Worked in that unit and about the estimate, so that no square overflows.
-        rows = self.rows()
-        shifts = np.array([[self.down], [self.up]]) / unit
-        variance = (error / unit) ** 2 + shifts**2 * (1 + 1 / rows)
-        variance *= (rows / (rows + 1)) ** 2
-        far = FAR * effect * unit
-        limits = np.array([max(low - value, -far), min(high - value, far)]) / unit
-        padded = Padded(np.zeros(1), shifts, variance, np.zeros(1), *limits)
-        ends = value + unit * padded.interval(alpha, effect)[:, 0]
-        return around(value, np.clip(ends, low, high))
+        return intervals_of([self], np.array([value]), low, high, alpha, np.array([effect]))[:, 0]
+
+
+def intervals_of(
+    influences: Sequence[Influence],
+    values: Floats,
+    low: float,
+    high: float,
+    alpha: float,
+    effects: Floats,
+) -> Floats:
+    """Padded with the worst row at either end. For a proportion it is Clopper-Pearson's."""
+    error, rows, down, up = np.transpose([(i.error(), i.rows(), i.down, i.up) for i in influences])
+    # Worked in this unit and about the estimate, so that no square overflows.
+    unit = np.maximum.reduce([error, up, -down])
+    moves, unit = unit > 0, np.where(unit > 0, unit, 1)
+    shifts = np.array([down, up]) / unit
+    variance = (error / unit) ** 2 + shifts**2 * (1 + divide(1, rows))
+    variance *= (rows / (rows + 1)) ** 2
+    far = FAR * effects * unit
+    limits = np.array([np.maximum(low - values, -far), np.minimum(high - values, far)]) / unit
+    zeros = np.zeros(len(values))
+    margins = unit * Padded(zeros, shifts, variance, zeros, *limits).interval(alpha, effects)
+    return around(values, np.clip(values + np.where(moves, margins, 0), low, high))
 
 
 def changes(statistic: Pooled, counts: Counts, steps: Floats) -> Floats:
