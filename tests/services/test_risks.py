@@ -253,11 +253,15 @@ def test_halved_risks_are_miscalibrated_once_that_is_sure(api, more, is_found):
 
 
 def test_a_group_has_the_calibration_of_its_own_rows(api):
-    rows, options = risks(np.random.default_rng(3)), FITS | {"recall_at_fpr": 0.1}
+    rows, options = (
+        risks(np.random.default_rng(3)),
+        FITS | {"recall_at_fpr": 0.1, "decision_curve": True},
+    )
     group = api.report(**rows, slices={"site": [0, 1] * 200}, **options)["slices"][0]["groups"][1]
     alone = api.report(**{name: values[1::2] for name, values in rows.items()}, **options)
     assert_same(group["calibration"], without(alone["calibration"], "bins"))
-    assert_same(group["ranking"], alone["ranking"])
+    for section in ("ranking", "decision_curve"):
+        assert_same(group[section], alone[section])
     for name in ("observed_expected", "slope", "intercept"):
         assert_close(
             group["intervals"]["calibration"][name], alone["intervals"]["calibration"][name]

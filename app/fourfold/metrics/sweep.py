@@ -90,12 +90,15 @@ def flagged_at(threshold: float | list[float], scores: Floats) -> Mask:
     """Compared in the scores' own precision, so that a float32 0.7 is flagged at 0.7."""
     if isinstance(threshold, list):
         return np.column_stack(list(map(flagged_at, threshold, scores.T)))
+    return np.asarray(scores >= lowest_flagged(np.array(threshold), scores.dtype))
+
+
+def lowest_flagged(thresholds: Floats, precision: np.dtype[Any]) -> Floats:
     with np.errstate(over="ignore"):
-        cut = scores.dtype.type(threshold)
-    # The ends are exact in any precision, so a threshold just past them means to leave them out.
-    if cut in (0, 1, 100) and threshold > float(cut):
-        return scores > cut
-    return scores >= cut
+        cuts = thresholds.astype(precision)
+        # The ends are exact in any precision, so a threshold just past one means to leave it out.
+        is_past_end = ((cuts == 0) | (cuts == 1) | (cuts == 100)) & (thresholds > cuts)
+        return np.where(is_past_end, np.nextafter(cuts, precision.type(np.inf)), cuts)
 
 
 def pieces(length: int) -> Iterator[slice]:

@@ -223,6 +223,7 @@ class Group(Section):
     absent_classes: AbsentClasses | None = None
     ranking: Ranking | None = None
     calibration: Calibration | None = None
+    decision_curve: DecisionCurve | None = None
     intervals: Intervals | None = None
     against_reference: list[AgainstReference] | None = None
 

@@ -86,6 +86,9 @@ def _chosen(rule: AbstentionRule, sweep: Sweep, answered: Floats, evidence: Evid
         is_enough = (right >= target * (1 - ROUNDING) * answered) & (answered > 0)
     else:
         check_guaranteeable(evidence.model.setting, evidence.rows, "abstain")
+        if evidence.model.is_fitted:
+            complaint = "cannot go with a threshold that is chosen on these rows. Send a number."
+            raise InputError("conflicting_options", complaint, "abstain", "guarantee")
         is_enough = certified_in_sequence(right, answered, target, 1 - rule.guarantee)
     if not is_enough.any():
         section.threshold, section.coverage, section.accuracy = None, 0.0, None

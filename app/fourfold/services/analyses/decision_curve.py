@@ -1,6 +1,5 @@
 """The decision curve: at each risk threshold, whether acting on the model beats acting on all."""
 
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import cycle, groupby, pairwise
 from math import ceil
@@ -13,16 +12,16 @@ from fourfold.evidence.evidence import Evidence
 from fourfold.metrics.counts import Floats
 from fourfold.metrics.intervals.clusters import ClusteredCells, design_effect
 from fourfold.metrics.net_benefit import harm_at, net_benefit, net_benefit_interval
-from fourfold.metrics.sweep import flagged_at
+from fourfold.metrics.sweep import flagged_at, lowest_flagged
 from fourfold.render.blocks import MOST_ROWS, Passage, Table, Topic
 from fourfold.render.plot import Chart, Points, Scale, Series, legend
-from fourfold.render.text import Cell, in_full, number
+from fourfold.render.text import Cell, in_full, name, number
 from fourfold.report.reports import Report
 from fourfold.report.sections import DecisionCurve
 from fourfold.services.analysis import Analysis, Fields, Study
 
 EVERY_PERCENT = [percent / 100 for percent in range(1, 100)]
-SHOWN_OF_MANY = 10
+SHOWN_OF_MANY, MOST_COLUMNS = 10, 5
 # How far below zero the chart reaches, as a share of its height above.
 DEPTH = 0.25
 HEIGHT_WITHOUT_BENEFIT = 0.1
@@ -31,35 +30,42 @@ NOTE = "Net benefit is true positives per row, less false ones weighed by the th
 
 
 def compute(study: Study) -> Fields:
-    asked, evidence = study.options.decision_curve, study.evidence
-    if not asked:
+    evidence = study.evidence
+    if not study.options.decision_curve:
         return {}
     evidence.classes.require_positive("decision_curve")
     if not any(map(_gives_risks, study.prepared.dataset.predictions)):
         complaint = "needs y_score as probabilities, or with two classes as logits."
         raise InputError("conflicting_options", complaint, "decision_curve")
-    # In a comparison, a model without probabilities only goes without a curve.
-    if not _gives_risks(evidence.model.prediction):
-        return {}
+    return {"decision_curve": curve_of(evidence)}
+
+
+def curve_of(evidence: Evidence) -> DecisionCurve | None:
+    """In a comparison, a model without probabilities only goes without a curve."""
+    options = evidence.model.setting.options
+    if not (asked := options.decision_curve) or not _gives_risks(evidence.model.prediction):
+        return None
+    if evidence.is_empty or not evidence.is_complete:
+        return None
     thresholds = np.array(EVERY_PERCENT if asked is True else asked)
     cuts = _as_scores(thresholds, evidence.scored.kind)
     sweep = evidence.scored.sweep
-    flagged = [_flagged_scores(cut, sweep.scores) for cut in cuts]
+    lowest = lowest_flagged(np.array(cuts), sweep.scores.dtype)
+    flagged = np.searchsorted(-sweep.scores, -lowest, side="right")
     total = sweep.tp[-1] + sweep.fp[-1]
     true_share, false_share = sweep.tp / total, sweep.fp / total
     at_thresholds = true_share[flagged], false_share[flagged], thresholds
 
     intervals = None
-    if alpha := study.options.alpha:
+    if alpha := options.alpha:
         rows = _independent_rows(evidence, thresholds, cuts, alpha)
         intervals = net_benefit_interval(*at_thresholds, rows, alpha).tolist()
-    curve = DecisionCurve(
+    return DecisionCurve(
         thresholds=thresholds.tolist(),
         net_benefit=net_benefit(*at_thresholds).tolist(),
         treat_all=net_benefit(true_share[-1], false_share[-1], thresholds).tolist(),
         intervals=intervals,
     )
-    return {"decision_curve": curve}
 
 
 def _gives_risks(given: Prediction) -> bool:
@@ -77,13 +83,6 @@ def _as_scores(thresholds: Floats, kind: str) -> list[float]:
     if kind == "percent":
         thresholds = 100 * thresholds * (1 - ROUNDING)
     return list(thresholds.tolist())
-
-
-def _flagged_scores(cut: float, descending: Floats) -> int:
-    def is_left_out(place: int) -> bool:
-        return not flagged_at(cut, descending[place : place + 1])[0]
-
-    return bisect_left(range(len(descending)), True, key=is_left_out)
 
 
 def _independent_rows(
@@ -123,13 +122,27 @@ def passages(report: Report) -> Iterator[Passage]:
     rows = [
         [
             Cell(in_full(curve.thresholds[at]), "number"),
-            number(curve.net_benefit[at], curve.intervals and curve.intervals[at]),
+            _benefit(curve, at),
             number(curve.treat_all[at]),
         ]
         for at in places
     ]
     head = ("Threshold", "Net benefit", "Treating all")
     yield Passage(Topic.SCORES, [Table("Decision curve", head, rows, note=note)])
+    first = places[:MOST_COLUMNS]
+    for sliced in report.slices or ():
+        rows = [
+            [name(group.value), *(_benefit(own, place) for place in first)]
+            for group in sliced.groups
+            if (own := group.decision_curve)
+        ]
+        titles = ["Group", *(f"At {in_full(curve.thresholds[place])}" for place in first)]
+        table = Table("Net benefit by", titles, rows, name(sliced.by))
+        yield Passage(Topic.GROUPS, [table.capped("first groups")])
+
+
+def _benefit(curve: DecisionCurve, place: int) -> Cell:
+    return number(curve.net_benefit[place], curve.intervals and curve.intervals[place])
 
 
 def charts(reports: Sequence[Report]) -> Iterator[Chart]:

@@ -19,6 +19,7 @@ from fourfold.report.sections import (
     as_key,
 )
 from fourfold.schemas.paths import PATHS
+from fourfold.services.analyses.decision_curve import curve_of
 from fourfold.services.analyses.group_tables import group_passages, group_rows
 from fourfold.services.analyses.intervals import FEW_CLUSTERS
 from fourfold.services.analyses.rows import with_row_counts
@@ -56,6 +57,7 @@ def _slice_report(sliced: Sliced) -> SliceReport:
             absent_classes=_absent_classes(evidence),
             ranking=ranking(evidence),
             calibration=section_of(Calibration, evidence, "calibration"),
+            decision_curve=curve_of(evidence),
             intervals=intervals(evidence, (*GROUP_SECTIONS, "traffic")),
             against_reference=_against_reference(sliced, index),
         )
