@@ -2,9 +2,12 @@
 
 import difflib
 import json
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
+from typing import Any, NamedTuple
+
+from typing_extensions import TypedDict
 
 LONGEST_QUOTE = 48
 # A tuple is a group of crossed slices.
@@ -14,17 +17,40 @@ Path = tuple[int | str, ...]
 """A place in a request: `("models", 0, "y_pred", 7)` is `models[0].y_pred[7]`."""
 
 
+class Remedy(TypedDict):
+    """A way to mend a request: `set` holds the fields to send instead, and null removes one."""
+
+    label: str
+    set: dict[str, Any]
+
+
+class Fix(NamedTuple):
+    """A remedy as it is declared, where the request is not known. `remedies.py` completes it.
+
+    If the error is about one of several models, a model's fields are set for that one alone.
+    """
+
+    label: str
+    set: Mapping[str, Any]
+    moves: Mapping[str, str] | None = None
+    """Where each field's column goes. It applies only if the first is the field at fault."""
+
+
 class InputError(ValueError):
     """Input that cannot be answered rightly. `code` names the kind of fault and `field` its place.
 
     A complaint is a whole sentence, or else goes on from the field's name: "is required."
     """
 
-    def __init__(self, code: str, complaint: str, *path: int | str) -> None:
+    def __init__(
+        self, code: str, complaint: str, *path: int | str, fixes: Iterable[Fix] = ()
+    ) -> None:
         super().__init__(code, complaint, *path)
         self.code, self.complaint, self.path = code, complaint, path
         self.field = field_name(path) or None
         self.message = self.about(self.field or "The request")
+        self.fixes = tuple(fixes)
+        self.remedies: list[Remedy] = []
 
     def __str__(self) -> str:
         return self.message
@@ -33,7 +59,12 @@ class InputError(ValueError):
         return self.complaint if self.complaint[0].isupper() else f"{subject} {self.complaint}"
 
     def moved(self, *path: int | str) -> "InputError":
-        return InputError(self.code, self.complaint, *path)
+        return self.reworded(self.complaint, *path)
+
+    def reworded(self, complaint: str, *path: int | str) -> "InputError":
+        error = InputError(self.code, complaint, *path, fixes=self.fixes)
+        error.remedies = self.remedies
+        return error
 
 
 @contextmanager

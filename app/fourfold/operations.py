@@ -13,6 +13,7 @@ from fourfold.errors import InputError
 from fourfold.limits import check_distinct, in_force, or_raise
 from fourfold.readers.matrices import dataset_of_counts
 from fourfold.readers.request import ColumnSource, Decoded, dataset_of, decode_columns, holds_tags
+from fourfold.remedies import offering_remedies
 from fourfold.report.replies import TablePreview
 from fourfold.report.reports import ComparisonReport, Reply, Report
 from fourfold.report.sections import Source
@@ -62,7 +63,9 @@ class Job(Generic[Result]):
     source: Source | None
 
     def run(self) -> Result:
-        reply = self.service(self.prepared)
+        # The request is not kept, to free its rows. No fix from here on depends on it.
+        with offering_remedies({}):
+            reply = self.service(self.prepared)
         if self.source:
             reply.source = self.source
         return reply
@@ -95,8 +98,9 @@ class Operation(Generic[Result]):
         return Input(dataset_of(request, decoded), request.options, decoded, fields)
 
     def job(self, fields: object, table: ColumnSource | None = None) -> Job[Result]:
-        dataset, options, decoded, _ = self.read(fields, table)
-        prepared = prepare(dataset, options)
+        with offering_remedies(fields, files_in(table)):
+            dataset, options, decoded, _ = self.read(fields, table)
+            prepared = prepare(dataset, options)
         _check_size(prepared)
         return Job(self.service, prepared, decoded.source)
 
@@ -106,6 +110,11 @@ class Operation(Generic[Result]):
 
         upload = validate(self.form or Form, form)
         return self.job(upload.request_fields(), validate(Tables, upload.table_fields()))
+
+
+def files_in(table: ColumnSource | None) -> int:
+    """How many tables hold the predictions."""
+    return len(getattr(table, "inputs", ()))
 
 
 def inspect(form: Mapping[str, object]) -> TablePreview:

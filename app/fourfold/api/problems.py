@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from http import HTTPStatus
 
@@ -11,7 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import Receive, Scope, Send
 
 from fourfold.api.work import JSON
-from fourfold.errors import InputError, shorten
+from fourfold.errors import InputError, Remedy, shorten
 from fourfold.report.replies import Problem
 
 MEDIA_TYPE = "application/problem+json"
@@ -40,19 +41,35 @@ TITLES = {413: "Content Too Large", 422: "Unprocessable Content"}
 
 
 def problem(
-    scope: Scope, status: int, code: str, detail: str, field: str | None = None
+    scope: Scope,
+    status: int,
+    code: str,
+    detail: str,
+    field: str | None = None,
+    remedies: Sequence[Remedy] = (),
 ) -> Response:
     title = TITLES.get(status) or HTTPStatus(status).phrase
     content: Problem = {"title": title, "status": status, "code": code, "detail": detail}
     if field:
         content["field"] = shorten(field, 160)
+    if remedies:
+        content["remedies"] = list(remedies)
     # KServe's client shows an error only if it is plain JSON with an "error" key.
     for_kserve = KSERVE_PATH.fullmatch(scope["path"].removeprefix(scope.get("root_path", "")))
     while True:
         body = orjson.dumps({**content, "error": content["detail"]} if for_kserve else content)
         if len(body) <= MOST_BYTES:
             return Response(body, status, media_type=JSON if for_kserve else MEDIA_TYPE)
-        content["detail"] = shorten(content["detail"], len(content["detail"]) * 3 // 4)
+        if "remedies" not in content:
+            content["detail"] = shorten(content["detail"], len(content["detail"]) * 3 // 4)
+        elif fewer := _without_longest(content.pop("remedies")):
+            content["remedies"] = fewer
+
+
+def _without_longest(remedies: list[Remedy]) -> list[Remedy]:
+    """Its alternatives go with it, since one side of a choice would read as the answer."""
+    longest = max(remedies, key=lambda remedy: len(orjson.dumps(remedy)))
+    return [remedy for remedy in remedies if remedy["set"].keys() != longest["set"].keys()]
 
 
 class Refusal(Response):
@@ -60,7 +77,7 @@ class Refusal(Response):
 
     def __init__(self, scope: Scope, error: InputError, body_unread: bool = False) -> None:
         status = STATUS_OF.get(error.code, 422)
-        reply = problem(scope, status, error.code, error.message, error.field)
+        reply = problem(scope, status, error.code, error.message, error.field, error.remedies)
         super().__init__(reply.body, status, HEADERS.get(status), reply.media_type)
         self.lingers = body_unread and status != 408
 

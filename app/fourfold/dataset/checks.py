@@ -1,8 +1,11 @@
 """What the values of a column must be. Each check looks at the whole array at once."""
 
+from collections.abc import Iterable
+from math import log
+
 import numpy as np
 
-from fourfold.errors import InputError, Path, show
+from fourfold.errors import Fix, InputError, Path, show
 from fourfold.labels import EXACT_IN_FLOAT, plain_number
 from fourfold.metrics.counts import LARGEST, Floats, Mask
 from fourfold.metrics.sweep import as_written, just_above
@@ -14,15 +17,29 @@ DROP_SCORE = (
     'Score that row again. Or set "missing_prediction": "drop" to leave it out and count it, '
     "which flatters a model that skips the hard ones."
 )
+DROP_UNANSWERED = Fix("Leave them out, which can flatter", {"missing_prediction": "drop"})
+ESTIMATE = Fix("The labelled rows are a random sample", {"missing_truth": "estimate"})
+KINDS = {
+    "probability": "probabilities",
+    "percent": "percentages",
+    "logit": "log-odds",
+    "raw": "on another scale",
+}
+ADVICE_ON_KIND = {
+    "percent": 'For percentages, set score_kind to "percent"; a threshold is then one too.',
+    "logit": 'For log-odds, set score_kind to "logit".',
+}
 
 
-def require(numbers: Floats, valid: Mask, code: str, rule: str, *path: int | str) -> None:
+def require(
+    numbers: Floats, valid: Mask, code: str, rule: str, *path: int | str, fixes: Iterable[Fix] = ()
+) -> None:
     """Refuse the first number that is not valid, naming its place."""
     if not valid.all():
         index = tuple(map(int, np.unravel_index(valid.argmin(), valid.shape)))
         value = float(as_written(np.asarray(numbers[index])))
         shown = "missing (null, NaN or empty)" if np.isnan(value) else show(plain_number(value))
-        raise InputError(code, f"is {shown}, but {rule}", *path, *index)
+        raise InputError(code, f"is {shown}, but {rule}", *path, *index, fixes=fixes)
 
 
 def missing_remedy(path: Path) -> str:
@@ -34,6 +51,30 @@ def missing_remedy(path: Path) -> str:
     return (
         'To score such rows as mistakes, set "missing_prediction": "wrong". "drop" leaves them '
         "out, which flatters a model that skips the hard ones."
+    )
+
+
+def missing_fixes(path: Path, can_estimate: bool) -> list[Fix]:
+    if path[0] != "y_true":
+        return [Fix("Count them as wrong", {"missing_prediction": "wrong"}), DROP_UNANSWERED]
+    drop = Fix("Leave those rows out", {"missing_truth": "drop"})
+    return [drop, ESTIMATE] if can_estimate else [drop]
+
+
+def kind_fix(new: ScoreKind, old: ScoreKind, threshold: object) -> Fix:
+    """A threshold that was written for the old kind is converted, and the label states it."""
+    label = f"The scores are {KINDS[new]}"
+    if isinstance(threshold, list):
+        return Fix(f"{label}, and so are the thresholds", {"score_kind": new})
+    if not isinstance(threshold, float):
+        return Fix(label, {"score_kind": new})
+    share = threshold / WHOLE[old]
+    if new in WHOLE and 0 < share <= 1:
+        threshold = round(share * WHOLE[new], 12)
+    elif new == "logit" and 0 < share < 1:
+        threshold = log(share / (1 - share))
+    return Fix(
+        f"{label}, flagged from {threshold:.4g}", {"score_kind": new, "threshold": threshold}
     )
 
 
@@ -66,15 +107,19 @@ def confidence(values: Floats) -> Floats:
     return _clipped(values, 1, rule, "y_confidence")
 
 
-def scores(values: Floats, kind: ScoreKind) -> Floats:
+def scores(values: Floats, kind: ScoreKind, threshold: object) -> Floats:
     """The scores once checked, with rounding just past the ends of their range clipped."""
     if not values.size:
         raise InputError("empty_input", "has no columns. Send one score per class.", "y_score", 0)
     lowest, highest = _check_finite(values, "y_score")
     if kind not in WHOLE or 0 <= lowest <= highest <= WHOLE[kind]:
         return values
-    rule = f"{_range(kind)} {_other_kinds(lowest, highest, values.ndim)}"
-    return _clipped(values, WHOLE[kind], rule, "y_score")
+    others = _other_kinds(lowest, highest, values.ndim)
+    advice = [ADVICE_ON_KIND[other] for other in others if other != "raw"]
+    raw = 'For scores on another scale, set score_kind to "raw"'
+    raw += "." if values.ndim > 1 else ", with the threshold that suits it."
+    fixes = [kind_fix(other, kind, threshold) for other in others]
+    return _clipped(values, WHOLE[kind], " ".join([_range(kind), *advice, raw]), "y_score", fixes)
 
 
 def _check_finite(values: Floats, field: str) -> tuple[float, float]:
@@ -83,15 +128,24 @@ def _check_finite(values: Floats, field: str) -> tuple[float, float]:
         rule = "must be a finite number."
         unanswered = " For a row with no answer, send 0." if field == "y_confidence" else ""
         remedy = DROP_SCORE + unanswered
-        require(values, ~np.isnan(values), "invalid_score", f"{rule} {remedy}", field)
+        require(
+            values,
+            ~np.isnan(values),
+            "invalid_score",
+            f"{rule} {remedy}",
+            field,
+            fixes=[DROP_UNANSWERED],
+        )
         finite = np.abs(values) <= np.float64(LARGEST)
         require(values, finite, "invalid_score", f"{rule} Score that row again.", field)
     return lowest, highest
 
 
-def _clipped(values: Floats, whole: int, rule: str, field: str) -> Floats:
+def _clipped(
+    values: Floats, whole: int, rule: str, field: str, fixes: Iterable[Fix] = ()
+) -> Floats:
     valid = (values >= -ROUNDING * whole) & (values <= (1 + ROUNDING) * whole)
-    require(values, valid, "invalid_score", rule, field)
+    require(values, valid, "invalid_score", rule, field, fixes=fixes)
     return values.clip(0, whole)
 
 
@@ -99,17 +153,15 @@ def _range(kind: ScoreKind) -> str:
     return f"a {'percentage' if kind == 'percent' else 'probability'} lies in [0, {WHOLE[kind]}]."
 
 
-def _other_kinds(lowest: float, highest: float, dimensions: int) -> str:
+def _other_kinds(lowest: float, highest: float, dimensions: int) -> list[ScoreKind]:
     """Only the kinds that these scores could be, since the wrong one gives a wrong report."""
-    raw = 'For scores on another scale, set score_kind to "raw"'
-    raw += "." if dimensions > 1 else ", with the threshold that suits it."
     if lowest >= -100 * ROUNDING and 2 < highest <= 100 * (1 + ROUNDING):
-        return f'For percentages, set score_kind to "percent"; a threshold is then one too. {raw}'
+        return ["percent", "raw"]
     near_probabilities = lowest > -0.5 and highest < 1.5
     # A lone column with nothing above 0 may be log-probabilities, which are no log-odds.
     if lowest < 0 and (dimensions > 1 or highest > 0) and not near_probabilities:
-        return f'For log-odds, set score_kind to "logit". {raw}'
-    return raw
+        return ["logit", "raw"]
+    return ["raw"]
 
 
 def check_threshold(threshold: object, scores: Floats, kind: ScoreKind) -> None:
@@ -141,4 +193,5 @@ def check_row_sums(scores: Floats, kind: ScoreKind) -> None:
             f"{WHOLE[kind]}. Send a column for every class. If each class was scored by itself, "
             'set score_kind to "raw".'
         )
-        raise InputError("invalid_score", complaint, "y_score", int(off.argmax()))
+        fix = Fix("Each class was scored by itself", {"score_kind": "raw"})
+        raise InputError("invalid_score", complaint, "y_score", int(off.argmax()), fixes=[fix])

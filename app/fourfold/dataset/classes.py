@@ -6,13 +6,14 @@ from typing import Any, Literal
 import numpy as np
 
 from fourfold.dataset.columns import Labels
-from fourfold.errors import InputError, Path, show, show_some
+from fourfold.errors import Fix, InputError, Path, shorten, show, show_some
 from fourfold.labels import Label, Matching, conventional_pair, distinct_labels, identity
 from fourfold.metrics.counts import Mask
 from fourfold.metrics.record import record
 from fourfold.schemas.options import Options
 
 Task = Literal["binary", "multiclass", "multilabel"]
+MOST_CHOICES = 5
 
 
 @record
@@ -39,7 +40,8 @@ class Classes:
                 f"is required for {needed_by}, and is never guessed. Name the class to be "
                 f"detected; the labels are {show_some(self.labels)}.{otherwise}"
             )
-            raise InputError("missing_field", complaint, "positive_label")
+            fixes = _detecting(self.labels)
+            raise InputError("missing_field", complaint, "positive_label", fixes=fixes)
         return self.positive
 
     def find(self, label: Label, *path: int | str) -> int:
@@ -60,6 +62,12 @@ class Classes:
     def encode(self, column: Labels) -> Labels:
         """The column with each row's class as its code."""
         return column.recoded(self.codes(column.values), self.labels)
+
+
+def _detecting(labels: Sequence[Label]) -> list[Fix]:
+    if len(labels) > MOST_CHOICES:
+        return []
+    return [Fix(f"Detect {shorten(str(label))}", {"positive_label": label}) for label in labels]
 
 
 def in_order(spelling: Mapping[Any, Any], first: Iterable[Any], matching: Matching) -> list[Any]:
@@ -122,7 +130,8 @@ def _with_positive(
         if len(spelling) > max(len(named), 2):
             labels = show_some(named.values())
             complaint = f"is {show(positive)}, which is not among the labels {labels}."
-            raise InputError("unknown_label", complaint, "positive_label")
+            fixes = _detecting(list(named.values()))
+            raise InputError("unknown_label", complaint, "positive_label", fixes=fixes)
         positive = identity(positive, options.label_matching)
     pair = conventional_pair(spelling)
     if pair and positive is None:

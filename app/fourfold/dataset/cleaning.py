@@ -243,7 +243,7 @@ def _checked(given: Prediction, is_multilabel: bool) -> Prediction:
             return replace(given, y_confidence=checks.confidence(given.y_confidence))
         if given.y_score is None:
             return given
-        scores = checks.scores(given.y_score, given.score_kind)
+        scores = checks.scores(given.y_score, given.score_kind, given.threshold)
         checks.check_threshold(given.threshold, scores, given.score_kind)
         if not is_multilabel:
             checks.check_row_sums(scores, given.score_kind)

@@ -147,6 +147,11 @@ class Dataset:
         return self.y_true.lengths is not None
 
     @property
+    def can_estimate(self) -> bool:
+        """Whether its columns allow `"missing_truth": "estimate"`."""
+        return not (self.is_multilabel or self.weights.sampled or self.features)
+
+    @property
     def weights_field(self) -> str:
         return "sample_weight" if self.weights.sampled else "count"
 
@@ -213,9 +218,9 @@ class Dataset:
             if None in labels.values:
                 found = "is empty." if labels.is_text else "is null or NaN."
                 place = labels.place_of(labels.values.index(None))
-                raise InputError(
-                    "invalid_label", f"{found} {checks.missing_remedy(path)}", *path, *place
-                )
+                complaint = f"{found} {checks.missing_remedy(path)}"
+                fixes = checks.missing_fixes(path, self.can_estimate)
+                raise InputError("invalid_label", complaint, *path, *place, fixes=fixes)
 
     def _check_shape(self, slices: Mapping[str, Column]) -> None:
         for path, column in self._columns(slices):

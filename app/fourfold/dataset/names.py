@@ -7,7 +7,7 @@ from itertools import islice
 from os.path import commonprefix
 
 from fourfold.dataset.columns import Header
-from fourfold.errors import InputError, show, show_some
+from fourfold.errors import Fix, InputError, shorten, show, show_some
 from fourfold.labels import Label, fold, identity, retype_for, shift_between
 from fourfold.metrics.lazy import lazy
 
@@ -85,7 +85,8 @@ def classes_of_columns(
             f"({show_some(dict.fromkeys(held), 3)}). List the class that each column stands for, "
             f"in this order: {show_some(header)}. {ORDINAL_COLUMNS}"
         )
-        raise InputError("missing_field", complaint, "labels")
+        fixes = _both_orders(header, list(classes.labels))
+        raise InputError("missing_field", complaint, "labels", fixes=fixes)
     outside = [label for label in held if isinstance(label, str) or not 0 <= label < width]
     if outside:
         complaint = (
@@ -95,6 +96,19 @@ def classes_of_columns(
         )
         raise InputError("missing_field", complaint, "labels")
     return [False, True] if width == 2 and isinstance(held[0], bool) else list(range(width))
+
+
+def _both_orders(header: Sequence[str], labels: list[Label]) -> list[Fix]:
+    """With more than two classes, the few orders that could be offered would be guesses."""
+    if not len(header) == len(labels) == 2:
+        return []
+    labels = sorted(labels, key=str)
+    fixes = []
+    for order in (labels, labels[::-1]):
+        pairs = zip(header, order, strict=True)
+        words = ", ".join(f"{shorten(name)} is {shorten(str(label))}" for name, label in pairs)
+        fixes.append(Fix(words, {"labels": order}))
+    return fixes
 
 
 def _by_name(header: Sequence[str], classes: ClassNames) -> list[Label] | None:

@@ -50,7 +50,13 @@ def prepare(sent: Dataset, options: Options) -> Prepared:
     if typed := dataset.origin.positive_label:
         options = options.model_copy(update={"positive_label": ClassNames(labels).typed(typed)})
     listed = dataset.declared.get(("y_true",), options.listed)
-    predictions = [_with_score_labels(each, listed, labels) for each in dataset.predictions]
+    try:
+        predictions = [_with_score_labels(each, listed, labels) for each in dataset.predictions]
+    except InputError as error:
+        # An order of labels that suits one model's columns may be wrong for another's.
+        if len({each.score_header for each in dataset.predictions if each.score_columns > 1}) > 1:
+            error.fixes = ()
+        raise
     for each in predictions:
         held[*each.path, "y_score"] = each.score_labels
     answers = (each.y_pred for each in dataset.predictions if each.y_pred is not None)

@@ -7,8 +7,9 @@ from collections.abc import Callable, Mapping, Sequence
 
 from fourfold.dataset.columns import Labels
 from fourfold.dataset.dataset import Dataset
-from fourfold.errors import InputError, Path, show
+from fourfold.errors import Fix, InputError, Path, show
 from fourfold.labels import MARKERS, Label, Matching, as_boolean, as_integer, fold, retype_for
+from fourfold.remedies import USE_AS_SCORES
 
 DECIMAL = re.compile(r"(?=.*[.,eE])[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?$")
 # As the name of a group among other words, these may well be North America or a real answer.
@@ -101,11 +102,13 @@ def check_odd_cells(columns: Mapping[Path, Labels], listed: Sequence[Label]) -> 
         respelt = {
             retype(cell) for cell in texts[suspect] if cell not in spelt and cell not in vouched
         }
+        fixes: list[Fix] = []
         if regular == truth and (cell := next(decimals, None)):
             complaint = f"is {cell[:30]}, but the true labels are whole numbers."
             complaint += (
                 " Name probabilities as y_score. If it is a class, list them all in labels."
             )
+            fixes = [USE_AS_SCORES]
         elif odd and respelt & set(map(retype, spelt)):
             # In text, 1 and 1.0 would be two classes.
             cell = odd[0]
@@ -114,4 +117,4 @@ def check_odd_cells(columns: Mapping[Path, Labels], listed: Sequence[Label]) -> 
         else:
             continue
         place = columns[suspect].place_of(columns[suspect].values.index(cell))
-        raise InputError("invalid_label", complaint, *suspect, *place)
+        raise InputError("invalid_label", complaint, *suspect, *place, fixes=fixes)

@@ -13,13 +13,14 @@ import pyarrow.compute as pc
 
 from fourfold.dataset.columns import Column, Labels, Numbers
 from fourfold.errors import InputError
-from fourfold.limits import check_distinct, in_force
+from fourfold.limits import in_force
 from fourfold.metrics.counts import Codes
 from fourfold.metrics.sweep import as_written
 from fourfold.metrics.tally import sum_by
-from fourfold.readers.label_lists import checked_labels
+from fourfold.readers.label_lists import check_few, checked_labels
 from fourfold.readers.lists import checked_for_false_ties, decode_list, equal_length
 from fourfold.readers.rows import require_rows
+from fourfold.remedies import FOR_DECIMALS
 from fourfold.schemas.requests import Kind
 
 BYTES_PER_CHARACTER = 4
@@ -118,12 +119,12 @@ class LabelCollector:
         null = len(dictionary)
         # A categorical may list values that no row holds.
         used = np.flatnonzero(sum_by(codes, null + 1))
-        self._check_distinct(len(used))
+        self._check_distinct(len(used), dictionary)
         values = _python_values(dictionary.take(used[used < null]))
         if null in used:
             values.append(None)
         found = [self.code_of[value] for value in values]
-        self._check_distinct(len(self.code_of))
+        self._check_distinct(len(self.code_of), dictionary)
         table = np.zeros(null + 1, np.min_scalar_type(len(self.code_of)))
         table[used] = found
         is_same = codes.dtype == table.dtype and np.array_equal(used, found)
@@ -132,9 +133,10 @@ class LabelCollector:
         if ordered and len(self.ranking) < null <= in_force().max_classes:
             self.ranking = _python_values(dictionary)
 
-    def _check_distinct(self, values: int) -> None:
+    def _check_distinct(self, values: int, dictionary: Any) -> None:
+        example = dictionary[len(dictionary) // 2] if len(dictionary) else None
         # Twice the limit, since spellings may yet merge. The label rules apply the limit itself.
-        check_distinct(values // 2, self.kind == "groups")
+        check_few(values // 2, self.kind == "groups", example)
 
     def finish(self) -> Labels:
         values = _exact(list(self.code_of), self.kind)
@@ -196,7 +198,7 @@ def _exact(values: list[Any], kind: Kind) -> list[Any]:
     fractions = [value for value in decimals if value != value.to_integral_value()]
     if fractions and kind != "groups":
         complaint = f"holds {fractions[0]:.30}, which is not a class label. Name it as y_score."
-        raise InputError("invalid_label", complaint)
+        raise InputError("invalid_label", complaint, fixes=FOR_DECIMALS)
     if any(Decimal(repr(float(value))) != value for value in fractions):
         return [value if value is None else f"{value:f}" for value in values]
     plain = {value: int(value) for value in decimals} | {value: float(value) for value in fractions}

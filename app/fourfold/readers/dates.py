@@ -21,12 +21,20 @@ WRITTEN = (
 )
 # As pandas' to_json writes times from 1992 to 2096. No date in digits alone looks like these.
 EPOCH_MILLISECONDS = r"^([7-9]\d{11}|[1-3]\d{12})(\.0)?$"
+# These are not read, since 2026030214 may as well be a date and an hour.
+EPOCH_SECONDS = r"^([7-9]\d{8}|[1-3]\d{9})(\.\d+)?$"
 AS_ISO = "Write dates in ISO 8601 with their day, such as 2026-03-02 or 2026-03-02T14:30:00Z."
 PER_HOUR = {"s": 3600, "ms": 3600 * 10**3, "us": 3600 * 10**6, "ns": 3600 * 10**9}
 
 
 def is_date_type(arrow_type: Any) -> bool:
     return bool(pa.types.is_timestamp(arrow_type) or pa.types.is_date(arrow_type))
+
+
+def look_like_dates(texts: Any) -> bool:
+    """Also if they do not show which number is the month, as the first days of a log may not."""
+    has_year = pc.match_substring_regex(texts, r"\d{4}")
+    return bool(pc.all(pc.and_(has_year, pc.match_substring_regex(texts, WRITTEN))).as_py())
 
 
 def typed_times(cells: Any, timezone: str | None) -> Numbers:
@@ -109,6 +117,8 @@ def _clock_and_offset(texts: Any) -> tuple[Floats, Floats]:
             found = f"is {show(texts[row].as_py())}, {complaint} {AS_ISO}"
             raise InputError("invalid_date", found, row)
 
+    if pc.all(pc.match_substring_regex(texts, EPOCH_SECONDS)).as_py():
+        refuse(present, "which is not a date. If it is seconds since 1970, multiply it by 1,000.")
     refuse(np.asarray(parts.is_null()))
     first, second, third = (_DateField(parts, name) for name in ("first", "second", "third"))
     year_first = first.digits == 4

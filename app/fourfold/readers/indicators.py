@@ -11,9 +11,9 @@ import numpy as np
 from fourfold.dataset.cleaning import mapped_labels
 from fourfold.dataset.columns import Column, Header, Labels, Numbers, place_of_item
 from fourfold.dataset.dataset import Prediction
-from fourfold.dataset.doubts.remedies import renaming
+from fourfold.dataset.doubts.remedies import in_words, renaming
 from fourfold.dataset.names import OWN_ORDER, classes_of_columns, name_key
-from fourfold.errors import InputError, Path, field_name, show, show_some, within
+from fourfold.errors import Fix, InputError, Path, field_name, show, show_some, within
 from fourfold.labels import MARKERS, Label, fold, retype_for
 from fourfold.metrics.counts import Mask
 from fourfold.metrics.tally import looked_up
@@ -144,13 +144,15 @@ def _checked_cells(column: Labels, path: Path, name: str, options: Options) -> L
             row, place = place_of_item(int(invalid.argmax()), column.lengths)
             where = f" in the column {show(column.header[place])}" if column.header else ""
             complaint = f"is {'empty' if cell is None else show(flag or cell)}{where}, but an "
-            complaint += f"indicator is 0 or 1. {_cell_remedy(cell, name, options)}"
-            raise InputError("invalid_label", complaint, *path, row, place)
+            old = "" if cell is None else cell
+            as_no, as_yes = (renaming(options, {name: {old: new}}) for new in (0, 1))
+            complaint += f"indicator is 0 or 1. {_cell_remedy(as_no, name)}"
+            raise InputError("invalid_label", complaint, *path, row, place, fixes=[as_no, as_yes])
     return _typed(column)
 
 
-def _cell_remedy(cell: Label | None, name: str, options: Options) -> str:
-    rename = renaming(options, {name: {"" if cell is None else cell: 0}})
+def _cell_remedy(as_no: Fix, name: str) -> str:
+    rename = in_words(as_no)
     missing = "missing_truth" if name == "y_true" else "missing_prediction"
     return (
         f"If it means no, {rename}. If it means yes, map it to 1. If it is unknown, map it to null "

@@ -15,11 +15,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fourfold.dataset.columns import Labels
+from fourfold.dataset.text import DECIMAL
 from fourfold.errors import InputError, show
 from fourfold.labels import ONE_KIND, read_label
 from fourfold.limits import check_distinct
 from fourfold.metrics.counts import Codes
 from fourfold.metrics.sweep import as_written
+from fourfold.remedies import FOR_DECIMALS
 
 # Small enough to stay in the CPU's cache, and for bad input to be noticed at once.
 CHUNK = 8192
@@ -55,6 +57,16 @@ def plain_value(value: Any) -> Any:
     if isinstance(value, date | time) or type(value).__name__ in ("Interval", "Period"):
         return str(value)
     return value
+
+
+def check_few(distinct: int, groups: bool, example: object) -> None:
+    """Too many labels may be row ids or scores. `example` is one of them, and tells which."""
+    try:
+        check_distinct(distinct, groups)
+    except InputError as error:
+        if not groups and DECIMAL.match(str(example)):
+            error.fixes = FOR_DECIMALS
+        raise
 
 
 def encode_labels(values: list[Any], groups: bool = False) -> Labels:
@@ -150,7 +162,7 @@ def _encode_any(values: Any, groups: bool) -> Labels:
             # The look-up added the unseen values at the end of the dictionary.
             newest_first = list(islice(reversed(code_of), added))
             label_of_code.extend(map(note, reversed(newest_first)))
-            check_distinct(len(labels), groups)
+            check_few(len(labels), groups, newest_first[0])
         return np.frombuffer(struct.pack(f"{len(found)}i", *found), np.intc)[:-1]
 
     encoded: Iterable[Codes]

@@ -5,6 +5,8 @@ from typing import Literal, NotRequired
 from pydantic import ConfigDict, with_config
 from typing_extensions import TypedDict
 
+from fourfold.errors import Remedy
+
 documented = with_config(ConfigDict(use_attribute_docstrings=True))
 
 
@@ -41,6 +43,8 @@ class ColumnPreview(TypedDict):
     """Its first five cells, cut short."""
     values: NotRequired[list[str]]
     """Its distinct values, if there are at most 200."""
+    separator: NotRequired[str]
+    """If its text seems to hold several labels per row: what joins them, or `[` for lists."""
 
 
 @documented
@@ -85,3 +89,5 @@ class Problem(TypedDict):
     """Where in the request the fault lies."""
     detail: str
     """What is wrong, and what to do about it."""
+    remedies: NotRequired[list[Remedy]]
+    """Choices for a person. Each is right if what its label says is true."""

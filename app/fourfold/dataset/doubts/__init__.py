@@ -17,7 +17,7 @@ from fourfold.dataset.doubts import (
     tables,
 )
 from fourfold.dataset.doubts.case import Case, Suspicion
-from fourfold.errors import InputError
+from fourfold.errors import Fix, InputError
 from fourfold.schemas.options import DoubtCode
 
 __all__ = ["DOUBTS", "Case", "judge_doubts"]
@@ -60,11 +60,11 @@ def judge_doubts(case: Case) -> Dataset:
         if (suspicion := next(doubt.look(case), None)) is None:
             continue
         if doubt.code not in case.options.accept:
-            codes = json.dumps([*dict.fromkeys(case.options.accept), doubt.code])
-            accept = f'If it is meant as it stands, set "accept": {codes}.'
-            raise InputError(
-                doubt.code, f"{suspicion.what} {suspicion.remedy} {accept}", *suspicion.path
-            )
+            codes = [*dict.fromkeys(case.options.accept), doubt.code]
+            accept = f'If it is meant as it stands, set "accept": {json.dumps(codes)}.'
+            complaint = f"{suspicion.what} {suspicion.remedy} {accept}"
+            fixes = [*suspicion.fixes, Fix("It is right as it stands", {"accept": codes})]
+            raise InputError(doubt.code, complaint, *suspicion.path, fixes=fixes)
         told = case.dataset.origin.placed(InputError(doubt.code, suspicion.what, *suspicion.path))
         findings[doubt.code] = f"{told} It was taken as it stands, since accept lists it."
     if not findings:

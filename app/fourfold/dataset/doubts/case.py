@@ -1,13 +1,13 @@
 """What a doubt looks at, and what it says."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import field
 from typing import NamedTuple
 
 from fourfold.dataset.classes import Classes
 from fourfold.dataset.columns import Labels
 from fourfold.dataset.dataset import Dataset, Prediction
-from fourfold.errors import Path
+from fourfold.errors import Fix, Path
 from fourfold.labels import Label
 from fourfold.metrics.counts import Mask
 from fourfold.metrics.lazy import lazy
@@ -25,6 +25,7 @@ class Suspicion(NamedTuple):
     what: str
     """A sentence whose subject is the field, which the error puts before it."""
     remedy: str
+    fixes: Sequence[Fix] = ()
 
 
 @record

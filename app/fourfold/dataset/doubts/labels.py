@@ -5,13 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from fourfold.dataset.checks import missing_remedy
+from fourfold.dataset.checks import missing_fixes, missing_remedy
 from fourfold.dataset.columns import Labels
 from fourfold.dataset.doubts.case import ENOUGH_ROWS, Case, Suspicion
-from fourfold.dataset.doubts.remedies import renaming
+from fourfold.dataset.doubts.remedies import in_words, renaming
 from fourfold.dataset.text import markers_in, text_of
-from fourfold.errors import show, show_some
+from fourfold.errors import Fix, show, show_some
 from fourfold.labels import shift_between
+
+Advice = tuple[str, list[Fix]]
 
 
 def missing_marker(case: Case) -> Iterator[Suspicion]:
@@ -20,7 +22,8 @@ def missing_marker(case: Case) -> Iterator[Suspicion]:
             if marker not in case.vouched:
                 place = column.place_of(column.values.index(marker))
                 what = f"is {show(marker)}, which looks like a missing label."
-                yield Suspicion((*path, *place), what, missing_remedy(path))
+                fixes = missing_fixes(path, case.dataset.can_estimate)
+                yield Suspicion((*path, *place), what, missing_remedy(path), fixes)
 
 
 def labels_disjoint(case: Case) -> Iterator[Suspicion]:
@@ -36,47 +39,50 @@ def labels_disjoint(case: Case) -> Iterator[Suspicion]:
         is_mixed = len({isinstance(label, str) for label in both}) > 1
         if both <= case.vouched or is_mixed:
             continue
-        if remedy := _recoding(case, model.name or "y_pred", y_pred):
+        if advice := _recoding(case, model.name or "y_pred", y_pred):
             what = (
                 f"holds {show_some(sorted(predicted), 3)} and y_true holds "
                 f"{show_some(sorted(true), 3)}, so they seem to be coded differently."
             )
-            yield Suspicion((*model.path, "y_pred"), what, remedy)
+            yield Suspicion((*model.path, "y_pred"), what, *advice)
 
 
-def _recoding(case: Case, name: str, y_pred: Labels) -> str | None:
+def _recoding(case: Case, name: str, y_pred: Labels) -> Advice | None:
     """How to bring a model's labels and the true ones together, if they are coded differently."""
     true, predicted = set(case.dataset.y_true.values), set(y_pred.values) - {None}
     options = case.options
     if {0, 1} in (true, predicted):
         other, labels = (name, predicted) if true == {0, 1} else ("y_true", true)
         if labels == {-1, 1}:
-            return (
+            outliers = renaming(options, {other: {-1: 1, 1: 0}})
+            negatives = renaming(options, {other: {-1: 0}})
+            words = (
                 f"If -1 is the class to be detected, as an outlier detector has it, "
-                f"{renaming(options, {other: {-1: 1, 1: 0}})}. If -1 is the negative class, "
-                f"{renaming(options, {other: {-1: 0}})}."
+                f"{in_words(outliers)}. If -1 is the negative class, {in_words(negatives)}."
             )
+            return words, [outliers, negatives]
         if labels == {0, 255}:
-            return f"If 255 is the foreground, {renaming(options, {other: {255: 1}})}."
+            fix = renaming(options, {other: {255: 1}})
+            return f"If 255 is the foreground, {in_words(fix)}.", [fix]
     if (shift := shift_between(true, predicted)) and _fits_better(case, y_pred, shift):
-        renames = {label: label + shift for label in sorted(predicted)}
+        fix = renaming(options, {name: {label: label + shift for label in sorted(predicted)}})
         by_hand = f"add {shift} to every predicted label, or do so with label_map"
-        fix = renaming(options, {name: renames}, by_hand)
-        return f"If they count from different starts, {fix}."
+        return f"If they count from different starts, {in_words(fix, by_hand)}.", [fix]
     if true.isdisjoint(predicted) and _cannot_be_chance(len(true), len(predicted), case.rows):
         return _pairings(case, name, sorted(true), sorted(predicted))
     return None
 
 
-def _pairings(case: Case, name: str, true: list[Any], predicted: list[Any]) -> str:
+def _pairings(case: Case, name: str, true: list[Any], predicted: list[Any]) -> Advice:
     if len(true) != 2 or len(predicted) != 2:
         example = f"{show(text_of(predicted[0]))}: ITS TRUE LABEL"
-        return f'Give each its true label: "label_map": {{{show(name)}: {{{example}, …}}}}.'
-    said = []
+        return f'Give each its true label: "label_map": {{{show(name)}: {{{example}, …}}}}.', []
+    said, fixes = [], []
     for order in (true, true[::-1]):
         fix = renaming(case.options, {name: dict(zip(predicted, order, strict=True))})
-        said.append(f"If {show(predicted[1])} stands for {show(order[1])}, {fix}.")
-    return " ".join(said)
+        said.append(f"If {show(predicted[1])} stands for {show(order[1])}, {in_words(fix)}.")
+        fixes.append(fix)
+    return " ".join(said), fixes
 
 
 def _fits_better(case: Case, y_pred: Labels, shift: int) -> bool:

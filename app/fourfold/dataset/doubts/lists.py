@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from fourfold.dataset.doubts.case import Case, Suspicion
-from fourfold.errors import Path, show
+from fourfold.errors import Fix, Path, show
 
 BRACKETED = re.compile(r"\[(.*)\]|c?\((.*)\)|\{(.*)\}", re.DOTALL)
 HALF_WITH_COMMA = re.compile(r"\d+,[05]")
@@ -18,6 +18,7 @@ SEPARATORS = dict.fromkeys("|;," + string.punctuation + "、\uff0c\uff1b・·•
 IN_NAMES = "-_.':/\\>&・·"
 MOST_NAMES = 2000
 MOST_TOKENS = 10_000
+SEVERAL = "Rows have several labels"
 USE_MULTILABEL = (
     "For sets of tags, use the multilabel job (/v1/evaluate/multilabel/file, or "
     "fourfold evaluate --multilabel)"
@@ -28,12 +29,16 @@ def several_labels(case: Case) -> Iterator[Suspicion]:
     texts, is_multilabel = case.texts, case.dataset.is_multilabel
     if not texts:
         return
+    # No field turns the evaluation of one label per row into that of several.
+    compares = len(case.dataset.predictions) > 1
+    is_table = ("y_true",) in case.dataset.origin.columns
     if is_multilabel:
         texts = _unsplit_texts(case)
     elif cell := _list_among([text for text in texts if text not in case.vouched]):
         others = "For one-hot rows, take the argmax. Flatten token sequences to a row per token."
         what = f"holds {show(cell)}, which looks like a list."
-        yield Suspicion(texts[cell], what, f"{USE_MULTILABEL}. {others}")
+        fixes = [Fix(SEVERAL, {"multilabel": True})] if compares and is_table else []
+        yield Suspicion(texts[cell], what, f"{USE_MULTILABEL}. {others}", fixes)
     characters = "".join(texts)
     for mark in SEPARATORS:
         if mark not in characters:
@@ -42,9 +47,19 @@ def several_labels(case: Case) -> Iterator[Suspicion]:
             if cell not in case.vouched:
                 what = f"holds {show(cell)}, which looks like several labels joined."
                 job = "Read a file" if is_multilabel else USE_MULTILABEL
-                yield Suspicion(
-                    texts[cell], what, f"{job} with separator {show(mark)}, or send lists."
-                )
+                remedy = f"{job} with separator {show(mark)}, or send lists."
+                can_split = is_table and (is_multilabel or compares)
+                fixes = [Fix(SEVERAL, {"separator": mark})] if can_split else []
+                yield Suspicion(texts[cell], what, remedy, fixes)
+
+
+def likely_separator(texts: list[str]) -> str | None:
+    """What seems to join several labels in these distinct cells, or "[" if they are lists."""
+    if _list_among(texts):
+        return "["
+    characters, distinct = "".join(texts), dict.fromkeys(texts)
+    marks = (mark for mark in SEPARATORS if mark in characters)
+    return next((mark for mark in marks if any(_joined_among(distinct, mark))), None)
 
 
 def _unsplit_texts(case: Case) -> dict[str, Path]:

@@ -8,9 +8,9 @@ import numpy as np
 
 from fourfold.dataset.columns import Labels
 from fourfold.dataset.doubts.case import ENOUGH_ROWS, Case, Suspicion
-from fourfold.dataset.doubts.remedies import setting
+from fourfold.dataset.doubts.remedies import in_words
 from fourfold.dataset.text import text_of
-from fourfold.errors import show
+from fourfold.errors import Fix, show
 from fourfold.labels import Label, as_integer, fold, shift_between
 
 # Weka writes 1:? for a row with no class.
@@ -28,16 +28,16 @@ def padding_label(case: Case) -> Iterator[Suspicion]:
         is_word = isinstance(value, str) and NO_LABEL.fullmatch(fold(value))
         if (is_word or value in PADDING) and _is_padding(value, case):
             what = f'is {show(value)}, which is never predicted and looks like "no label".'
-            yield Suspicion(("y_true", *y_true.place_of(code)), what, _remedy(value, case))
+            yield Suspicion(("y_true", *y_true.place_of(code)), what, *_advice(value, case))
 
 
-def _remedy(value: int | str, case: Case) -> str:
+def _advice(value: int | str, case: Case) -> tuple[str, list[Fix]]:
     if case.dataset.is_multilabel and value in PADDING:
         # ignore_labels would leave out each padded row, real labels and all.
-        return "Remove it from each set of tags. Flatten token sequences to a row per token."
+        return "Remove it from each set of tags. Flatten token sequences to a row per token.", []
     ignored = [*(case.options.ignore_labels or ()), value]
-    fix = setting("ignore_labels", ignored, "add it to ignore_labels")
-    return f"To leave such rows out, {fix}."
+    fix = Fix(f"Leave out rows labelled {value}", {"ignore_labels": ignored})
+    return f"To leave such rows out, {in_words(fix, 'add it to ignore_labels')}.", [fix]
 
 
 def _is_padding(value: int | str, case: Case) -> bool:

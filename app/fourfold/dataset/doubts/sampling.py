@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fourfold.dataset.checks import ESTIMATE
 from fourfold.dataset.columns import Labels
 from fourfold.dataset.dataset import STRATA, AllRows
 from fourfold.dataset.doubts.case import Case, Suspicion
-from fourfold.errors import show
+from fourfold.errors import Fix, show
 from fourfold.metrics.counts import Codes, Floats, Mask, divide
 from fourfold.metrics.tails import log_hypergeometric_tail
 from fourfold.metrics.tally import Weights, sum_by, tally
@@ -25,6 +26,7 @@ IN_STRATA = (
     '"estimate". To cut scores into bands, name them as strata and add "buckets": {"strata": '
     "[0.1, 0.5, 0.9]}, with your own edges."
 )
+TEST_SET = Fix("The labelled rows are a test set", {"missing_truth": "estimate_from_test_set"})
 WHICH_WAY = (
     "So the labelled rows are not like the others. If they were drawn at random within each "
     'predicted class, set "missing_truth": "estimate". If they are a separate test set, set it to '
@@ -54,18 +56,21 @@ def labels_not_random(case: Case) -> Iterator[Suspicion]:
     champion = traffic.rows.predictions[0]
     if how == "drop" and champion.y_pred is not None:
         for y_pred in (each.y_pred for each in traffic.rows.predictions):
-            yield from _by_class(traffic, y_pred) if y_pred is not None else ()
+            yield from _by_class(case, traffic, y_pred) if y_pred is not None else ()
     elif STRATA not in traffic.rows.columns:
         scores = champion.y_confidence if champion.y_score is None else champion.y_score
         if scores is not None and scores.ndim == 1:
             yield from _by_score(traffic, champion.y_pred, scores, may_be_late=how == "drop")
 
 
-def _by_class(traffic: AllRows, y_pred: Labels) -> Iterator[Suspicion]:
+def _by_class(case: Case, traffic: AllRows, y_pred: Labels) -> Iterator[Suspicion]:
     if found := _unexplained(traffic, y_pred.codes, len(y_pred.values), may_be_late=True):
         names = (y_pred.values[found.often], y_pred.values[found.seldom])
         words = ("with no answer" if n is None else f"predicted as {show(n)}" for n in names)
-        yield Suspicion(("y_true",), found.said(*words), WHICH_WAY)
+        fixes = [ESTIMATE] if case.dataset.can_estimate else []
+        if case.classes and len(case.classes) == 2:
+            fixes.append(TEST_SET)
+        yield Suspicion(("y_true",), found.said(*words), WHICH_WAY, fixes)
 
 
 def _by_score(

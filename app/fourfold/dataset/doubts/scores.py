@@ -6,17 +6,19 @@ from math import comb
 
 import numpy as np
 
+from fourfold.dataset.checks import kind_fix
 from fourfold.dataset.classes import Classes
 from fourfold.dataset.dataset import Prediction
 from fourfold.dataset.doubts.case import Case, Suspicion
-from fourfold.dataset.doubts.remedies import setting
+from fourfold.dataset.doubts.remedies import in_words
 from fourfold.dataset.names import spellings_of
 from fourfold.dataset.text import DECIMAL, text_of
-from fourfold.errors import shorten, show
+from fourfold.errors import Fix, shorten, show
 from fourfold.labels import Label, as_integer, fold
 from fourfold.metrics.counts import Codes, Floats, Mask
 from fourfold.metrics.ranking import roc_auc
 from fourfold.metrics.sweep import sweep_scores
+from fourfold.remedies import SWAPS
 
 # These patterns hold for every row or for none, so some of the rows are enough to show them.
 MOST_ROWS = 10_000
@@ -45,7 +47,15 @@ def scores_as_truth(case: Case) -> Iterator[Suspicion]:
             f"holds numbers such as {shorten(unpredicted[0])}, which look like scores, not classes."
         )
         remedy = "Are the columns swapped? The true labels go in y_true, and scores in y_score."
-        yield Suspicion(("y_true",), what, remedy)
+        yield Suspicion(("y_true",), what, remedy, SWAPS if _holds_classes(case) else ())
+
+
+def _holds_classes(case: Case) -> bool:
+    """Whether the model's column could be the truth. If not, a swap would only lead back here."""
+    model = case.dataset.predictions[0]
+    if model.y_score is not None:
+        return bool((np.floor(model.y_score) == model.y_score).all())
+    return not any(DECIMAL.match(label) for label in case.predicted_labels if type(label) is str)
 
 
 def scores_disagree(case: Case) -> Iterator[Suspicion]:
@@ -83,7 +93,8 @@ def _not_percent(
     if positives >= max(3, case.rows / 10):
         what = 'is never above 1, though score_kind is "percent" and positives are common.'
         remedy = 'For scores from 0 to 1, set "score_kind": "probability".'
-        yield Suspicion((*model.path, "y_score"), what, remedy)
+        fix = kind_fix("probability", "percent", model.threshold)
+        yield Suspicion((*model.path, "y_score"), what, remedy, [fix])
 
 
 def _lone_score(
@@ -92,7 +103,10 @@ def _lone_score(
     path = (*model.path, "y_score")
     if _is_confidence(scores, flagged, model.whole, len(classes)):
         what = "is high whichever class y_pred names, like the confidence in the predicted label."
-        yield Suspicion(path, what, AS_CONFIDENCE)
+        fix = Fix("Use it as the confidence", {"score_kind": None}, {"y_score": "y_confidence"})
+        # A confidence is one column, and is never a percentage.
+        fits = model.whole == 1 and len(model.score_labels) < 2
+        yield Suspicion(path, what, AS_CONFIDENCE, [fix] if fits else [])
     elif _lie_apart(scores[flagged], scores[~flagged]):
         what = "is lower in every row that y_pred calls positive than in any other."
         remedy = (
@@ -127,9 +141,12 @@ def _one_class(
         if other.min() + own.min() < 0.99 and np.median(other) < 0.5 <= np.median(own):
             what = f"is low whenever y_pred is not {show(label)}, like that class's probability."
             remedy = "Send it as y_score, in place of y_confidence."
+            fix = Fix("Use it as the scores", {}, {"y_confidence": "y_score"})
             if classes.positive != code:
                 remedy = f"Send it as y_score, with positive_label {show(label)}, in its place."
-            yield Suspicion((*model.path, "y_confidence"), what, remedy)
+                words = f"{fix.label}, and detect {shorten(str(label))}"
+                fix = Fix(words, {"positive_label": label}, fix.moves)
+            yield Suspicion((*model.path, "y_confidence"), what, remedy, [fix])
 
 
 def _other_order(
@@ -150,14 +167,16 @@ def _other_order(
     column = next(column for column, code in real.items() if column != code)
     taken, meant = classes.labels[column], classes.labels[real[column]]
     what = f"has a column taken for {show(taken)} that is highest wherever y_pred is {show(meant)}."
-    fix = "list the classes in labels in their order"
+    how, fixes = "list the classes in labels in their order", []
     if case.options.ordinal or model.score_header or model.name:
         # Reordering labels would reorder the ordinal classes, or another model's columns.
-        fix = "put them in the order of the classes, or name each after its class"
+        how = "put them in the order of the classes, or name each after its class"
     elif len(real) == len(classes):
         order = [classes.labels[real[code]] for code in classes.codes(model.score_labels)]
-        fix = setting("labels", order, fix)
-    yield Suspicion((*model.path, "y_score"), what, f"To match the columns to the classes, {fix}.")
+        fixes = [Fix("Match the columns to the classes", {"labels": order})]
+        how = in_words(fixes[0], how)
+    remedy = f"To match the columns to the classes, {how}."
+    yield Suspicion((*model.path, "y_score"), what, remedy, fixes)
 
 
 def _by_name(

@@ -7,9 +7,9 @@ from decimal import Decimal
 from typing import Any
 
 from fourfold.dataset.doubts.case import Case, Suspicion
-from fourfold.dataset.doubts.remedies import renaming, setting
+from fourfold.dataset.doubts.remedies import in_words, renaming
 from fourfold.dataset.text import text_of
-from fourfold.errors import show
+from fourfold.errors import Fix, show
 from fourfold.labels import as_integer, fold
 
 NUMBER = re.compile(r"[-+]?(\d{1,30}\.?\d{0,30}|\.\d{1,30})")
@@ -41,8 +41,9 @@ def _split_labels(case: Case) -> Iterator[Suspicion]:
         if own := {odd: renames[odd] for odd in column.values if odd in renames}:
             maps[name] = own
     odd, usual = next(iter(renames.items()))
-    fix = renaming(case.options, maps, "give each label one spelling, or use label_map")
-    yield Suspicion(case.texts[odd], _looks_like(odd, usual), f"To merge them, {fix}.")
+    fix = renaming(case.options, maps)
+    how = in_words(fix, "give each label one spelling, or use label_map")
+    yield Suspicion(case.texts[odd], _looks_like(odd, usual), f"To merge them, {how}.", [fix])
 
 
 def _is_respelt(odd: str, usual: str, true: set[Any], case: Case) -> bool:
@@ -93,17 +94,19 @@ def _merged_numbers(case: Case) -> Iterator[Suspicion]:
             # Rounding writes both 0.0 and -0.0.
             if text.lstrip("+-") != usual.lstrip("+-"):
                 what = f"spells one number as both {usual} and {text}, which would be merged."
-                remedy = "To keep them apart, put a letter before each value in the data."
+                how, fixes = "put a letter before each value in the data", []
                 if path[0] != "slices":
-                    remedy = f"To keep them apart, {_listing_as_text(case)}."
-                yield Suspicion(path, what, f"{remedy} Accepting this merges them.")
+                    fixes = [_listing_as_text(case)]
+                    how = in_words(fixes[0], "list every class in labels, as text")
+                remedy = f"To keep them apart, {how}. Accepting this merges them."
+                yield Suspicion(path, what, remedy, fixes)
 
 
-def _listing_as_text(case: Case) -> str:
+def _listing_as_text(case: Case) -> Fix:
     columns = (case.untyped[path] for path in case.dataset.label_columns())
     texts = {text_of(v) for column in columns for v in column.values if v is not None}
     in_order = sorted(texts, key=lambda text: (as_integer(text) or 0, text))
-    return setting("labels", in_order, "list every class in labels, as text")
+    return Fix("Keep them apart", {"labels": in_order})
 
 
 def _looks_like(odd: str, usual: str) -> str:

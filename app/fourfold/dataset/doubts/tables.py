@@ -7,7 +7,7 @@ import numpy as np
 
 from fourfold.dataset.columns import Labels
 from fourfold.dataset.doubts.case import ENOUGH_ROWS, Case, Suspicion
-from fourfold.errors import Path, show
+from fourfold.errors import Fix, Path, show
 from fourfold.labels import TOTALS, Label, fold
 
 # Orange writes each column's type and role under its name.
@@ -113,7 +113,7 @@ def unused_column(case: Case) -> Iterator[Suspicion]:
     dataset, unused = case.dataset, case.dataset.origin.unused
     if "sample_weight" in unused and not dataset.weights.sampled:
         what = "is a column of the table, but no row was weighted by it."
-        yield Suspicion(("sample_weight",), what, "To use it, name it as sample_weight.")
+        yield _unused("sample_weight", what, can_be_used=dataset.weights.values is None)
     columns = [*dataset.label_columns().values(), *dataset.slices.values()]
     if "count" not in unused or dataset.weights.values is not None or not any(case.predicted()):
         return
@@ -124,7 +124,12 @@ def unused_column(case: Case) -> Iterator[Suspicion]:
         # The first 1,000 rows usually show a repeat, which saves sorting them all.
         if all(len(np.unique(part, axis=0)) == len(part) for part in (keys[:1000], keys)):
             what = "is a column of the table, and the rows look grouped, but each was counted once."
-            yield Suspicion(("count",), what, "To use it, name it as count.")
+            yield _unused("count", what, can_be_used=True)
+
+
+def _unused(field: str, what: str, can_be_used: bool) -> Suspicion:
+    fixes = [Fix("Use that column", {field: field})] if can_be_used else []
+    return Suspicion((field,), what, f"To use it, name it as {field}.", fixes)
 
 
 def ids_disagree(case: Case) -> Iterator[Suspicion]:

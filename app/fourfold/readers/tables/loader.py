@@ -154,7 +154,7 @@ class TableLoader:
                     " Every table needs it. If the truth file's has another name, set truth_id."
                 )
             path = (field,) if field == "truth_file" and error.path == ("file",) else error.path
-            raise InputError(error.code, message, *path) from None
+            raise error.reworded(message, *path) from None
 
         unwanted = {each.path for each in reserved}
         columns = {a: column for a, column in read.columns.items() if a.path not in unwanted}

@@ -8,9 +8,11 @@ import numpy as np
 import pyarrow as pa
 
 from fourfold.dataset.columns import Labels
+from fourfold.dataset.doubts.lists import likely_separator
 from fourfold.errors import InputError, shorten
 from fourfold.labels import MARKERS, UNNAMED
 from fourfold.readers.arrow import LabelCollector, validate_cells
+from fourfold.readers.dates import look_like_dates
 from fourfold.readers.lists import decode_list
 from fourfold.readers.tables.columns import EVERY_COLUMN, Asked
 from fourfold.readers.tables.decode.decoders import FeatureDecoder, Skipped
@@ -117,7 +119,20 @@ def _first_look(cells: Any, asked: Asked, raw: RawTable) -> ColumnSummary:
             return not_shown("other", "…")
         column = decoder.from_arrow(sample)
     first = [shorten(id_text(value) or "") for value in shown]
-    return ColumnSummary({"name": asked.name, "kind": _kind(column), "first": first})
+    found: ColumnPreview = {"name": asked.name, "kind": _kind(column), "first": first}
+    if found["kind"] in ("text", "ids") and (texts := _short_texts(sample)):
+        if look_like_dates(pa.array(texts)):
+            found["kind"] = "dates"
+        elif separator := likely_separator(texts):
+            found["separator"] = separator
+    return ColumnSummary(found)
+
+
+def _short_texts(sample: Any) -> list[str]:
+    """The distinct cells that are text, and not too long to be labels."""
+    cells = sample if isinstance(sample, list) else sample.to_pylist()
+    texts = dict.fromkeys(cell.strip() for cell in cells if isinstance(cell, str))
+    return [text for text in texts if 0 < len(text) <= LONGEST_VALUE and text not in MARKERS]
 
 
 def _is_nested(cells: Any) -> bool:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fourfold.dataset.doubts.spellings import gist_of
-from fourfold.errors import InputError, show, show_some, within
+from fourfold.errors import Fix, InputError, show, show_some, within
 from fourfold.labels import Matching, as_boolean, as_integer
 from fourfold.metrics.counts import Codes, Mask
 from fourfold.readers.arrow import value_type
@@ -70,7 +70,11 @@ class Condition:
                     f"asks for {show(alike)}, and some rows hold {show(key)}. Set label_matching "
                     'to "loose" to take them too, or "exact" to leave them out.'
                 )
-                raise InputError("similar_labels", complaint)
+                fixes = [
+                    Fix("Take those rows too", {"label_matching": "loose"}),
+                    Fix("Leave those rows out", {"label_matching": "exact"}),
+                ]
+                raise InputError("similar_labels", complaint, fixes=fixes)
             key = alike
         if key in self._wanted:
             self.matched.add(key)

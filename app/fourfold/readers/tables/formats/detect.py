@@ -101,7 +101,7 @@ def _read_text(opened: FileContent, asked: Sequence[Asked], has_header: bool) ->
     except InputError as error:
         if guessed and error.code == "column_not_found":
             message = f"{error} If letters look wrong, set encoding; the guess was {guessed}."
-            raise InputError(error.code, message, *error.path) from None
+            raise error.reworded(message, *error.path) from None
         raise
     return replace(raw, guessed_encoding=guessed)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import median
 
 from fourfold.dataset.columns import Labels, Numbers
-from fourfold.errors import InputError, show
+from fourfold.errors import Fix, InputError, show
 from fourfold.labels import fold
 from fourfold.readers.tables.columns import EVERY_COLUMN, NAME_THEM, Asked, locate, matcher
 from fourfold.readers.tables.raw import unreadable
@@ -76,7 +76,7 @@ def locate_in(
             message += f" {MATRIX}"
         elif _may_be_data(header, below) and not (len(header) > 1 and _is_numbered(header)):
             message = f"{message.removesuffix(NAME_THEM)} {NO_HEADER}"
-        raise InputError(error.code, message, *error.path) from None
+        raise error.reworded(message, *error.path) from None
     places = [each[0] for column, each in positions.items() if column.kind != "ids"]
     # A preview has no names to go by, so it judges the row as a whole.
     is_data = EVERY_COLUMN in asked and _holds_values(header, below)
@@ -114,7 +114,8 @@ def check_names_are_no_values(columns: Mapping[Asked, object]) -> None:
                 'If the first row is a header, set "header": true. If it is data, set "header": '
                 "false, and name the columns 0, 1 and so on."
             )
-            raise InputError("ambiguous_header", complaint, *asked.path)
+            fix = Fix("The first row holds the names", {"header": True})
+            raise InputError("ambiguous_header", complaint, *asked.path, fixes=[fix])
 
 
 def _is_value(name: str, column: object) -> bool | None:

@@ -94,7 +94,7 @@ def _find_sheet(
         try:
             found[name] = _with_columns_located(name, cells, merges, asked, has_header)
         except InputError as error:
-            placed = InputError(error.code, f"In the sheet {show(name)}: {error}", *error.path)
+            placed = error.reworded(f"In the sheet {show(name)}: {error}", *error.path)
             if error.code != "column_not_found":
                 raise placed from None
             misses.append((cells.num_rows * cells.num_columns, placed))

@@ -1,0 +1,122 @@
+"""From the fixes that an error declares to the fields that its request should send instead."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from fourfold.errors import Fix, InputError, Path, Remedy
+
+OUTPUTS = ("y_pred", "y_score", "y_confidence")
+PER_MODEL = (*OUTPUTS, "score_kind", "threshold")
+# A remedy that would repeat more values than this, such as a column's rows, is not offered.
+MOST_ITEMS = 200
+
+Fields = Mapping[str, Any]
+
+# For a column of labels that seems to hold scores.
+USE_AS_SCORES = Fix("Use it as the scores", {}, {"y_pred": "y_score"})
+SWAPS = (
+    Fix("Swap the columns", {}, {"y_true": "y_score", "y_pred": "y_true"}),
+    Fix("Swap the columns", {}, {"y_true": "y_score", "y_score": "y_true"}),
+)
+FOR_DECIMALS = (USE_AS_SCORES, *SWAPS)
+
+
+@contextmanager
+def offering_remedies(request: object, files: int = 0) -> Iterator[None]:
+    """Gives an error in the block the remedies that fit this request."""
+    try:
+        yield
+    except InputError as error:
+        if isinstance(request, Mapping):
+            sent = _without_nulls(request)
+            remedies = (_remedy(fix, error.path, sent, files) for fix in error.fixes)
+            error.remedies = [remedy for remedy in remedies if remedy]
+        raise
+
+
+def _remedy(fix: Fix, path: Path, sent: Fields, files: int) -> Remedy | None:
+    is_about_one_model = len(path) > 2 and path[0] == "models"
+    if is_about_one_model:
+        changes = _changes_to_model(fix, int(path[1]), path[2:], sent, files)
+    else:
+        changes = _changes(fix, path, sent)
+    if not changes or not _is_short_json(changes):
+        return None
+    return {"label": fix.label, "set": changes}
+
+
+def _changes(fix: Fix, path: Path, sent: Fields) -> dict[str, Any] | None:
+    """None if the fix would move a column that was not sent, or replace one that was."""
+    moves = fix.moves or {}
+    if moves and path[:1] != (next(iter(moves)),):
+        return None
+    changes: dict[str, Any] = dict.fromkeys(moves)
+    for source, target in moves.items():
+        column = _unwrapped(sent.get(source))
+        is_free = target in moves or target not in sent or _are_one_name(sent[target], column)
+        if column is None or not is_free:
+            return None
+        changes[target] = column
+    changes |= fix.set
+    return {name: value for name, value in changes.items() if value is not None or name in sent}
+
+
+def _changes_to_model(
+    fix: Fix, index: int, path: Path, sent: Fields, files: int
+) -> dict[str, Any] | None:
+    shared = {name: value for name, value in fix.set.items() if name not in PER_MODEL}
+    if not fix.moves and len(shared) == len(fix.set):
+        return _changes(fix, path, sent)
+    models, replaced = _models(sent, files)
+    if not models:
+        return None
+    if fix.moves and files > 1 and models[index].keys().isdisjoint(OUTPUTS):
+        # The files share these columns' names, so the move is for all of them.
+        return _changes(fix, path, sent)
+    own = _changes(fix, path, models[index])
+    if own is None:
+        return None
+    own = {name: value for name, value in own.items() if name in PER_MODEL}
+    models[index] = _without_nulls(models[index] | own)
+    return {**dict.fromkeys(replaced), **shared, "models": models}
+
+
+def _models(sent: Fields, files: int) -> tuple[list[dict[str, Any]], list[str]]:
+    """The request's models as entries of `models`, and the fields that those would replace."""
+    if "models" in sent:
+        return [_without_nulls(model) for model in sent["models"]], []
+    if files > 1:
+        return [{} for _ in range(files)], []
+    for field in OUTPUTS:
+        names = sent.get(field)
+        if not isinstance(names, list) or len(names) < 2:
+            continue
+        if all(isinstance(name, str) and "*" not in name for name in names):
+            cut = {"threshold": sent["threshold"]} if "threshold" in sent else {}
+            return [{"name": name, field: name, **cut} for name in names], [field, *cut]
+    # The models are found by a pattern or in a long table, so none can be set apart.
+    return [], []
+
+
+def _without_nulls(fields: Fields) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _unwrapped(column: Any) -> Any:
+    """A form gives one name of a column as a list of one."""
+    is_one_name = isinstance(column, list) and len(column) == 1 and isinstance(column[0], str)
+    return column[0] if is_one_name else column
+
+
+def _are_one_name(one: object, other: object) -> bool:
+    one = _unwrapped(one)
+    return isinstance(one, str) and isinstance(other, str) and one == other
+
+
+def _is_short_json(value: object) -> bool:
+    if isinstance(value, dict):
+        return all(type(key) is str for key in value) and _is_short_json(list(value.values()))
+    if isinstance(value, list):
+        return len(value) <= MOST_ITEMS and all(map(_is_short_json, value))
+    return value is None or type(value) in (str, int, float, bool)
