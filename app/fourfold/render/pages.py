@@ -10,7 +10,7 @@ from fourfold.render.blocks import Passage
 from fourfold.render.heatmap import HeatMap
 from fourfold.render.plot import Chart
 
-SCRIPTS = ("tools", "examples", "tables", "request", "problems", "main")
+SCRIPTS = ("tools", "examples", "tables", "request", "remedies", "problems", "main")
 ENVIRONMENT = Environment(
     loader=PackageLoader("fourfold.render"),
     autoescape=select_autoescape(["html", "svg"]),

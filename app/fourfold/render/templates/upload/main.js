@@ -3,6 +3,8 @@ const PAUSE_IN_TYPING = 300;
 const LABEL_SOURCES = ["y_true", "y_pred", "y_score", "challenger", "challenger_file", "truth_file", "sheet", "truth_sheet"];
 let running = null, reading = Promise.resolve(), shownRequest = null, needsEncoding = false, typing;
 let lastRead = null, headerChosenFor = null;
+// The file that each input held when it was last read, and the settings that an example's file awaits.
+const filesRead = new Map(), awaitedSettings = new WeakMap();
 
 function showWork(words, share) {
   const bar = form.querySelector("progress");
@@ -61,6 +63,7 @@ function inspect() {
   const aboutTruth = (problem) => {
     throw problem instanceof Problem ? new Problem(`truth_file cannot be used. ${problem.message}`, "truth_file", problem.code) : problem;
   };
+  for (const input of form.querySelectorAll("[type=file]")) filesRead.set(input, input.files[0]);
   tables.truth = null;
   arrange();
   if (way() === "counts" || !mainFile()) return stop();
@@ -77,13 +80,18 @@ function inspect() {
     } finally {
       if (tables.main) offerColumns(isAlike);
     }
+    awaitedSettings.get(mainFile())?.();
+    awaitedSettings.delete(mainFile());
     arrange();
   }, true));
 }
 
 function clearChoices() {
   for (const control of byId("table").querySelectorAll("select")) control.selectedIndex = 0;
-  for (const control of byId("table").querySelectorAll("input")) Object.assign(control, control.type === "checkbox" ? { checked: false } : { value: "" });
+  for (const control of byId("table").querySelectorAll("input:not([type=file])")) {
+    if (control.type === "checkbox") control.checked = false;
+    else control.value = "";
+  }
 }
 
 function readAgain() {
@@ -123,7 +131,7 @@ async function evaluate() {
 }
 
 function mend(remedy) {
-  remedy();
+  follow(remedy);
   arrange();
   evaluate();
 }
@@ -147,9 +155,12 @@ function pick(files) {
 async function tryExample(name) {
   const transfer = new DataTransfer();
   transfer.items.add(generated(name));
+  // It may not be read until the API key is typed.
+  awaitedSettings.set(transfer.files[0], EXAMPLES[name]);
   lastRead = null;
+  byId("truth_file").value = byId("challenger_file").value = "";
   await pick(transfer.files);
-  if (tables.main && fileOf("file") === transfer.files[0]) mend(EXAMPLES[name]);
+  if (tables.main && fileOf("file") === transfer.files[0]) evaluate();
 }
 
 function tickShown(list, isOn) {
@@ -169,14 +180,16 @@ form.oninput = ({ target }) => {
   }
   withdrawReport();
   if (id === "pasted") {
-    if (linesOf(value)[0] !== headerChosenFor) byId("header").checked = seemsToHaveHeader(value);
+    if (linesOf(value)[0] !== headerChosenFor) byId("has_names").checked = seemsToHaveHeader(value);
     clearTimeout(typing);
     typing = setTimeout(startAfresh, PAUSE_IN_TYPING);
   }
-  if (id === "header") [headerChosenFor] = linesOf(valueOf("pasted"));
+  if (id === "has_names") [headerChosenFor] = linesOf(valueOf("pasted"));
   if (LABEL_SOURCES.includes(id || target.closest("fieldset").id)) forgetRemedies();
   if (id === "y_true") offerClasses();
-  if (id === "challenger") suggestWhatSecondHolds();
+  if (id === "y_pred") offerClasses(valueOf("positive_label"));
+  if (["y_true", "y_pred"].includes(id) && !valueOf("separator")) suggestSeparator();
+  if (["challenger", "challenger_file"].includes(id) || (id === "score_kind" && !applies("challenger_holds"))) suggestWhatSecondHolds();
   // A model flags by its predicted labels or by a rule on its scores, and never by both.
   const other = { rule: "y_pred", y_pred: "rule" }[id];
   if (other && value) byId(other).value = "";
@@ -184,10 +197,20 @@ form.oninput = ({ target }) => {
 };
 
 form.onchange = ({ target }) => {
-  if (["file", "header"].includes(target.id) || target.name === "way") startAfresh();
+  if (["file", "has_names"].includes(target.id) || target.name === "way") startAfresh();
   if (["sheet", "encoding"].includes(target.id) || (target.id === "key" && !tables.main)) readAgain();
+  if (target.type === "file") filesRead.set(target, target.files[0]);
   if (target.id === "truth_file") byId("truth_sheet").replaceChildren();
   if (["truth_file", "truth_sheet"].includes(target.id)) inspect();
+};
+
+function announceChange(input) {
+  for (const kind of ["input", "change"]) input.dispatchEvent(new Event(kind, { bubbles: true }));
+}
+
+// If a file is picked again under the same name, Chromium takes it but fires `cancel`, not `change`.
+form.oncancel = ({ target }) => {
+  if (target.files[0] !== filesRead.get(target)) announceChange(target);
 };
 
 form.onclick = ({ target }) => {
@@ -197,7 +220,7 @@ form.onclick = ({ target }) => {
   if (ticks) tickShown(target.closest("fieldset"), ticks === "all");
   if (removes) {
     byId(removes).value = "";
-    for (const kind of ["input", "change"]) byId(removes).dispatchEvent(new Event(kind, { bubbles: true }));
+    announceChange(byId(removes));
   }
   if (target.id === "cancel") stop("Cancelled.");
   if (target.id === "print") print();
@@ -217,5 +240,7 @@ document.ondrop = (event) => {
   pick(event.dataTransfer.files);
 };
 
-// A browser may bring back what was filled in before a reload.
-startAfresh();
+// After Back or a reload, a browser brings back what was filled in, but only once this script has run.
+window.onpageshow = ({ persisted }) => {
+  if (!persisted) startAfresh();
+};

@@ -1,4 +1,5 @@
 // From the controls to a request.
+const RISK_OPTIONS = { scores: ["calibration_slope", "calibration_intercept"], decision_curve: true };
 const applies = (id) => !byId(id).closest("[hidden]");
 const chosen = (id) => (applies(id) ? valueOf(id) : "");
 
@@ -6,6 +7,14 @@ function numberIn(id) {
   if (valueOf(id) === "") throw new Problem(`${id} needs a number.`, id);
   if (!id.endsWith("threshold") && valueOf(id) < 0) throw new Problem(`${id} cannot be negative.`, id);
   return Number(valueOf(id));
+}
+
+// A percentage as the service takes it. An empty or hidden control gives nothing.
+function shareIn(id, isRequired = false) {
+  if (chosen(id) === "" && !isRequired) return undefined;
+  const percent = numberIn(id);
+  if (percent === 0 || percent >= 100) throw new Problem(`${id} must be above 0 and under 100.`, id);
+  return Number((percent / 100).toPrecision(12));
 }
 
 function otherOptions() {
@@ -26,17 +35,30 @@ function withOtherOptions(options, defaults) {
   return { confidence_level: isTicked("confidence_level") ? 0.95 : null, ...defaults, ...Object.fromEntries(set), ...typed };
 }
 
+function guaranteeing(score, maximize) {
+  return { maximize, subject_to: { [score]: { min: shareIn("guaranteed", true) } }, guarantee: 0.95 };
+}
+
 function threshold() {
   return {
     at: () => numberIn("threshold"),
     budget: () => ({ maximize: "recall", subject_to: { alerts: { max: numberIn("budget") } } }),
     f1: () => ({ maximize: "f1" }),
+    precision: () => guaranteeing("precision", "recall"),
+    recall: () => guaranteeing("recall", "precision"),
   }[chosen("rule")]?.();
+}
+
+function bandEdges() {
+  const edges = valueOf("bands").split(/[,;]\s*|\s+/).filter(Boolean).map(Number);
+  if (!edges.length || edges.some(Number.isNaN)) throw new Problem("bands needs numbers, such as 0.1, 0.5, 0.9.", "bands");
+  return edges;
 }
 
 function buckets() {
   const rule = (column) => (column.kind === "dates" ? valueOf("period") : hasManyNumbers(column) && Number(valueOf("ranges")));
   const rules = ticked("slices").map((name) => [name, rule(columnNamed(name))]).filter(([, each]) => each);
+  if (applies("bands")) rules.push(["strata", bandEdges()]);
   return rules.length ? Object.fromEntries(rules) : undefined;
 }
 
@@ -46,13 +68,22 @@ function twoModels(cut) {
   if (fileOf("challenger_file")) throw new Problem("challenger cannot go with challenger_file. Keep one of them.", "challenger");
   if ([labels, ...scores].includes(name)) throw new Problem("challenger is the first model's too. Choose another.", "challenger");
   const first = { name: labels || scores[0], y_pred: labels || undefined, y_confidence: valueOf("y_confidence") || undefined };
+  if (scores.length) Object.assign(first, { y_score: scores, score_kind: chosen("score_kind"), threshold: cut });
+  return [first, isSecondScored() ? { name, y_score: name, ...secondScale(cut) } : { name, y_pred: name }];
+}
+
+// Two files, whose columns have the same names. Their scores may still be of different kinds.
+function twoFiles(cut) {
+  return isSecondScored() ? [{ score_kind: chosen("score_kind"), threshold: cut }, secondScale(cut)] : undefined;
+}
+
+function secondScale(cut) {
   const kind = valueOf("challenger_holds"), firstKind = chosen("score_kind");
-  if (scores.length) Object.assign(first, { y_score: scores, score_kind: firstKind, threshold: cut });
-  if (!isSecondScored()) return [first, { name, y_pred: name }];
   let own = kind === firstKind ? cut : undefined;
-  const firstFlags = labels || firstKind !== "raw" || cut !== undefined;
-  if (valueOf("challenger_threshold") || (kind === "raw" && firstFlags && own === undefined)) own = numberIn("challenger_threshold");
-  return [first, { name, y_score: name, score_kind: kind, threshold: own }];
+  const firstFlags = valueOf("y_pred") || firstKind !== "raw" || cut !== undefined;
+  const needsOwn = applies("challenger_threshold") && kind === "raw" && firstFlags && own === undefined;
+  if (chosen("challenger_threshold") || needsOwn) own = numberIn("challenger_threshold");
+  return { score_kind: kind, threshold: own };
 }
 
 // The same cells as truth and as predictions would score perfectly.
@@ -66,6 +97,7 @@ function checkColumns() {
   const scores = ticked("y_score"), truth = columnNamed(valueOf("y_true"));
   if (!truth) throw new Problem("y_true is not chosen yet. Which column holds the truth?", "y_true");
   if (!valueOf("y_pred") && !scores.length) throw new Problem("y_pred is not chosen yet. Choose it, or y_score.", "y_pred");
+  if (applies("truth_id") && !valueOf("truth_id")) throw new Problem("truth_id is not chosen yet.", "truth_id");
   if (isOwnTruth()) throw new Problem("truth_sheet is the predictions' own. Choose the one with the truth.", "truth_sheet");
   if (isTicked("spots") && !ticked("features").length) throw new Problem("features has none chosen.", "features");
   // The service would take that column for the predictions, though the page shows none.
@@ -82,17 +114,20 @@ function tableRequest() {
   }
   if (hasUnchosenLabels && cut === undefined && !("threshold" in otherOptions())) {
     cut = applies("rule") ? { probability: 0.5, percent: 50, logit: 0 }[valueOf("score_kind")] : undefined;
-    if (cut === undefined) throw new Problem('y_pred is taken from any column called "y_pred". Use it, or rename it in the file.', "y_pred", "unused_column");
+    if (cut === undefined) {
+      const remedy = { label: "Use that column", set: { y_pred: "y_pred" } };
+      throw new Problem('y_pred is taken from any column called "y_pred". Use it, or rename it in the file.', "y_pred", "", [remedy]);
+    }
   }
-  const models = valueOf("challenger") ? twoModels(cut) : undefined;
+  const inColumns = valueOf("challenger") !== "", models = inColumns ? twoModels(cut) : twoFiles(cut);
 
   const body = new FormData(), add = (name, value) => value && body.append(name, value);
   for (const file of [mainFile(), fileOf("challenger_file")]) add("file", file);
   add("truth_file", fileOf("truth_file"));
   add("truth_sheet", tables.truth?.sheet);
-  const fields = ["y_true", "positive_label", "count", "sample_weight", "cluster", "strata", "id", "sheet", "encoding"];
-  for (const id of models ? fields : [...fields, "y_pred", "y_confidence"]) add(id, chosen(id));
-  for (const name of models ? [] : scores) add("y_score", name);
+  const fields = ["y_true", "positive_label", "count", "sample_weight", "cluster", "strata", "id", "truth_id", "sheet", "encoding"];
+  for (const id of inColumns ? fields : [...fields, "y_pred", "y_confidence"]) add(id, chosen(id));
+  for (const name of inColumns ? [] : scores) add("y_score", name);
   for (const name of ticked("slices")) add("slices", name);
   for (const name of isTicked("spots") ? ticked("features") : []) add("features", name);
   add("by_position", applies("by_position") && isTicked("by_position") && "true");
@@ -105,6 +140,9 @@ function tableRequest() {
     mistakes: isTicked("mistakes") ? 20 : undefined,
     multilabel: compares && separator ? true : undefined,
     buckets: buckets(),
+    abstain: chosen("abstain") && { min_accuracy: shareIn("abstain") },
+    recall_at_fpr: shareIn("recall_at_fpr"),
+    ...(applies("risks") && isTicked("risks") ? RISK_OPTIONS : {}),
     models,
   };
   const hasCurves = scores.length > 0 && (!models || isSecondScored()) && chosen("positive_label") !== "";

@@ -1,6 +1,8 @@
 // The tables that were given, as the service describes them, and the lists of their columns.
 const tables = { main: null, truth: null };
 const LONG_LIST = 12, MOST_GROUPS = 12, MOST_PREVIEWED = 40;
+// Seconds or milliseconds, from 2001 to 2033.
+const EPOCH = /^1\d{9}(\d{3})?(\.\d+)?$/;
 const ROLES = { y_true: "actual", y_pred: "predicted", y_confidence: "confidence", challenger: "second model" };
 
 const allColumns = () => {
@@ -11,7 +13,10 @@ const columnNamed = (name) => allColumns().find((column) => column.name === name
 const outputNamed = (name) => tables.main.columns.find((column) => column.name === name);
 const namesIn = (table) => table.columns.map(({ name }) => name);
 const classes = () => columnNamed(valueOf("y_true"))?.values ?? [];
-const isSecondScored = () => valueOf("challenger") !== "" && valueOf("challenger_holds") !== "labels";
+const hasScoredSecondFile = () => Boolean(fileOf("challenger_file")) && ticked("y_score").length > 0;
+const isSecondScored = () => (valueOf("challenger") !== "" || hasScoredSecondFile()) && valueOf("challenger_holds") !== "labels";
+const truthHas = (name) => namesIn(tables.truth).some((own) => sameName(own, name));
+const isEpoch = ({ first }) => first.some(Boolean) && first.every((cell) => !cell || EPOCH.test(cell));
 const hasManyNumbers = ({ kind, values }) => ["integers", "decimals"].includes(kind) && !(values?.length <= MOST_GROUPS);
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
@@ -36,7 +41,7 @@ function pastedFile() {
   if (!first) return null;
   const { length } = cellsOf(first);
   const names = length === 2 ? ["Actual", "Predicted"] : Array.from({ length }, (_, at) => `Column ${at + 1}`);
-  return new File(isTicked("header") ? [text] : [names.join(separatorOf(first)), "\n", text], "pasted.csv");
+  return new File(isTicked("has_names") ? [text] : [names.join(separatorOf(first)), "\n", text], "pasted.csv");
 }
 
 const mainFile = () => (way() === "paste" ? pastedFile() : fileOf("file"));
@@ -62,14 +67,16 @@ function offerSheets(id, table) {
 // A new table starts from its likely columns.
 function offerColumns(keepsChoices) {
   const { likely } = tables.main, own = namesIn(tables.main), all = allColumns().map(({ name }) => name);
-  const truth = tables.truth ?? tables.main, shared = own.filter((name) => namesIn(truth).includes(name));
+  const truth = tables.truth ?? tables.main, shared = tables.truth ? own.filter(truthHas) : own;
   const kept = (id) => (keepsChoices ? valueOf(id) : likely[id]);
   const keptTicks = (id, otherwise) => (keepsChoices ? ticked(id) : otherwise);
   const searchable = allColumns().filter(({ name, kind }) => !["ids", "lists", "other"].includes(kind) && !likely.outputs.includes(name));
   const unseen = (name) => !keepsChoices || !boxesOf("features").some((box) => box.value === name && !box.checked);
 
-  offer("id", shared, [kept("id"), likely.id, truth.likely.id].find((name) => shared.includes(name)));
-  const besideId = tables.truth ? namesIn(truth).filter((name) => name !== valueOf("id")) : [];
+  const sharedId = shared.find((name) => [likely.id, truth.likely.id].some((id) => id && sameName(id, name)));
+  offer("id", own, (keepsChoices && valueOf("id") !== likely.id && valueOf("id")) || sharedId || likely.id);
+  offer("truth_id", namesIn(truth), keepsChoices ? valueOf("truth_id") : "");
+  const besideId = tables.truth ? namesIn(truth).filter((name) => !sameName(name, valueOf("id"))) : [];
   const truths = [kept("y_true"), truth.likely.y_true, besideId.length === 1 && besideId[0]];
   offer("y_true", namesIn(truth), truths.find((name) => namesIn(truth).includes(name)));
   for (const id of ["y_pred", "y_confidence", "challenger"]) offer(id, own, kept(id));
@@ -79,20 +86,33 @@ function offerColumns(keepsChoices) {
   offerSeveral("features", all, searchable.map(({ name }) => name).filter(unseen));
   // A submission often names its answers as the truth file names its labels.
   if (tables.truth && !valueOf("y_pred") && !ticked("y_score").length) offer("y_pred", own, valueOf("y_true"));
-  if (!keepsChoices) byId("separator").value = columnNamed(valueOf("y_true"))?.kind === "lists" ? "[" : "";
+  if (!keepsChoices || !valueOf("separator")) suggestSeparator();
+  if (!keepsChoices) suggestWhatSecondHolds();
   offerClasses(keepsChoices ? valueOf("positive_label") : "");
+}
+
+function suggestSeparator() {
+  const columns = [columnNamed(valueOf("y_true")), outputNamed(valueOf("y_pred"))].filter(Boolean);
+  const separators = columns.map(({ kind, separator }) => (kind === "lists" ? "[" : separator));
+  // Lists in the predictions alone are more often scores.
+  const suggested = separators[0] ?? separators.find((each) => each && each !== "[");
+  choose("separator", suggested ?? "");
+  if (suggested) byId("more").open = true;
 }
 
 function offerClasses(earlier = "") {
   const plain = (label) => label.toLowerCase().replace(/\.0+$/, "");
   const isPair = (...pair) => classes().every((label) => pair.includes(plain(label)));
   const byConvention = isPair("0", "1") || isPair("-1", "1") || isPair("false", "true");
-  const usual = byConvention ? classes().find((label) => ["1", "true"].includes(plain(label))) : "";
-  offer("positive_label", classes(), classes().includes(earlier) ? earlier : usual);
+  const predicted = outputNamed(valueOf("y_pred"))?.values ?? [], known = new Set(classes().map(plain));
+  const all = [...classes(), ...predicted.filter((label) => !known.has(plain(label)))];
+  const usual = byConvention && classes().length ? all.find((label) => ["1", "true"].includes(plain(label))) : "";
+  offer("positive_label", all, all.includes(earlier) ? earlier : usual);
 }
 
 // Numbers are scores unless they are about as few as the classes.
 function suggestWhatSecondHolds() {
+  if (!valueOf("challenger")) return choose("challenger_holds", valueOf("score_kind"));
   const { kind, values } = outputNamed(valueOf("challenger")) ?? {};
   const areClasses = values?.length <= Math.max(classes().length, 2);
   byId("challenger_holds").value = ["decimals", "lists"].includes(kind) || (kind === "integers" && !areClasses) ? "probability" : "labels";
@@ -116,7 +136,18 @@ function drawPreview() {
   byId("preview").replaceChildren(element("tr", {}, ...head), ...body);
   const madeUp = name.startsWith("generated-") ? " This is generated data, about no real model." : "";
   const cut = columns.length > shown.length ? ` (the first ${shown.length} are shown)` : "";
-  byId("about").textContent = `${name}: ${counted(rows, "row")}, ${counted(columns.length, "column")}${cut}.${madeUp}`;
+  const others = ["truth_file", "challenger_file"].map(fileOf).filter(Boolean).map((file) => file.name);
+  const joined = others.length ? ` It is joined to ${others.join(" and ")}.` : "";
+  byId("about").textContent = `${name}: ${counted(rows, "row")}, ${counted(columns.length, "column")}${cut}.${madeUp}${joined}`;
+}
+
+function arrangeUsesOfScores(scores, hasTags) {
+  const ranksTwoClasses = scores > 0 && scores <= 2, areProbabilities = scores > 0 && valueOf("score_kind") !== "raw";
+  const hasConfidence = areProbabilities || valueOf("y_confidence") !== "";
+  byId("uses").hidden = hasTags || !(ranksTwoClasses || hasConfidence);
+  showControl("abstain", hasConfidence);
+  showControl("recall_at_fpr", ranksTwoClasses);
+  showControl("risks", ranksTwoClasses && areProbabilities);
 }
 
 // Shows the controls that apply. What is hidden is never sent.
@@ -137,21 +168,28 @@ function arrange() {
   showControl("rule", flags);
   showControl("threshold", flags && valueOf("rule") === "at");
   showControl("budget", flags && valueOf("rule") === "budget");
+  showControl("guaranteed", flags && ["precision", "recall"].includes(valueOf("rule")));
   showControl("score_kind", scores > 0);
+  arrangeUsesOfScores(scores, hasTags);
   // The truth file's columns are away while it is read again.
   const groups = ticked("slices").map(columnNamed).filter(Boolean);
   showControl("period", groups.some(({ kind }) => kind === "dates"));
   showControl("ranges", groups.some(hasManyNumbers));
   showControl("strata", valueOf("missing_truth") === "estimate");
+  showControl("bands", applies("strata") && hasManyNumbers(columnNamed(valueOf("strata")) ?? {}));
+  showControl("epoch", groups.some(isEpoch));
   showControl("empty-tags", hasTags);
-  showControl("challenger_holds", valueOf("challenger") !== "");
-  showControl("challenger_threshold", isSecondScored());
+  showControl("challenger_holds", valueOf("challenger") !== "" || hasScoredSecondFile());
+  byId("challenger_holds").options[0].disabled = valueOf("challenger") === "";
+  // A file's predicted labels leave no threshold to set.
+  showControl("challenger_threshold", isSecondScored() && (valueOf("challenger") !== "" || valueOf("y_pred") === ""));
   showControl("truth_sheet", byId("truth_sheet").length > 1);
   showControl("features", isTicked("spots"));
   // A column that makes up the labels would only find itself.
   const used = [...Object.keys(ROLES), "count"].map(valueOf).concat(ticked("y_score"));
   for (const box of boxesOf("features")) box.disabled = used.includes(box.value);
   showControl("id", (joins && !isTicked("by_position")) || (!joins && isTicked("mistakes")));
+  showControl("truth_id", applies("id") && tables.truth !== null && valueOf("id") !== "" && !truthHas(valueOf("id")));
   showControl("by_position", joins);
   byId("rule").options[0].text = unruledFlagging();
   for (const button of form.querySelectorAll("[data-removes]")) button.hidden = !fileOf(button.dataset.removes);

@@ -6,6 +6,7 @@ const isTicked = (id) => byId(id).checked;
 const fileOf = (id) => byId(id).files[0];
 const boxesOf = (id) => [...byId(id).querySelectorAll(".list input")];
 const ticked = (id) => boxesOf(id).filter((box) => box.checked && !box.disabled).map((box) => box.value);
+const sameName = (one, other) => one.trim().toLowerCase() === other.trim().toLowerCase();
 const way = () => form.elements.way.value;
 
 // Users' text only ever goes in as text.
@@ -23,12 +24,25 @@ function tick(id, names) {
   for (const box of boxesOf(id)) box.checked = names.includes(box.value);
 }
 
+// A value that the list lacks is added, so that the control always shows what is sent.
+function choose(id, value) {
+  const options = [...byId(id).options];
+  const known = options.find((option) => option.value === value) ?? options.find((option) => sameName(option.value, value));
+  if (!known) byId(id).add(new Option(value, value));
+  byId(id).value = known?.value ?? value;
+}
+
 // A refusal by the service, or by this page in the same shape.
 class Problem extends Error {
-  constructor(detail, field = "", code = "") {
+  constructor(detail, field = "", code = "", remedies = []) {
     super(detail);
-    Object.assign(this, { field, code });
+    Object.assign(this, { field, code, remedies });
   }
+}
+
+// A gateway may answer with its sign-in page, and the status 200.
+async function isForeignPage(reply) {
+  return reply.type.startsWith("text/html") && !(await reply.text()).includes("Made by fourfold");
 }
 
 // Resolves to the reply as a Blob. Unlike fetch, this reports how far the upload has come.
@@ -42,10 +56,13 @@ function post(path, body, signal, onProgress) {
     call.onabort = () => reject(signal.reason);
     call.onerror = () => reject(new Problem("The service could not be reached, or the file has changed since you picked it."));
     call.onload = async () => {
+      if (call.status === 200 && (await isForeignPage(call.response))) {
+        return reject(new Problem("Another page answered in place of the service. You may need to reload this page and sign in again."));
+      }
       if (call.status === 200) return resolve(call.response);
       if (call.response.type !== "application/problem+json") return reject(new Problem(`The server answered ${call.status}.`));
-      const { detail, field, code } = JSON.parse(await call.response.text());
-      reject(new Problem(detail, field, code));
+      const { detail, field, code, remedies } = JSON.parse(await call.response.text());
+      reject(new Problem(detail, field, code, remedies));
     };
     signal.onabort = () => call.abort();
     call.send(body);

@@ -1,0 +1,49 @@
+// Following a remedy: each field that it sets goes to its control, or else to "Other options".
+// For each option that a remedy wrote, what the user had typed before.
+const beforeRemedies = new Map();
+
+function writeOptions(options) {
+  const text = JSON.stringify(options);
+  byId("options").value = text === "{}" ? "" : text;
+}
+
+function setOption(name, value) {
+  const typed = typedOptions();
+  if (!beforeRemedies.has(name)) beforeRemedies.set(name, typed[name]);
+  writeOptions({ ...typed, [name]: value ?? undefined });
+  byId("other").open = true;
+}
+
+// What was said of one column, or of one file, may be wrong for the next.
+function forgetRemedies() {
+  if (beforeRemedies.size) writeOptions({ ...typedOptions(), ...Object.fromEntries(beforeRemedies) });
+  beforeRemedies.clear();
+}
+
+function setField(name, value) {
+  const control = controlFor(name);
+  if (!control || name in typedOptions() || way() === "counts") return setOption(name, value);
+  if (name === "threshold") byId("rule").value = value === null ? "" : "at";
+  if (control.matches("fieldset")) tick(name, [value].flat());
+  else if (control.type === "checkbox") control.checked = Boolean(value);
+  else if (!control.matches("select")) control.value = value ?? "";
+  else if (value === null) control.selectedIndex = 0;
+  else choose(name, String(value));
+  if (name === "y_true") offerClasses();
+}
+
+function setModels([first, second]) {
+  // With a file for each model, the entries name no columns.
+  const columns = valueOf("challenger") ? ["y_pred", "y_score", "y_confidence"] : [];
+  for (const name of [...columns, "score_kind", "threshold"]) setField(name, first[name] ?? null);
+  setField("challenger_holds", second.y_pred ? "labels" : second.score_kind ?? "probability");
+  setField("challenger_threshold", second.threshold ?? null);
+}
+
+function follow({ set }) {
+  for (const [name, value] of Object.entries(set)) {
+    if (name === "models" && !(name in typedOptions())) setModels(value);
+    else if (name === "multilabel") setField("separator", "[");
+    else setField(name, value);
+  }
+}
