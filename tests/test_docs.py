@@ -148,7 +148,9 @@ def test_the_command_for_each_tool(tmp_path, monkeypatch):
             assert report["ranking"]["roc_auc"] == pytest.approx(0.96), line
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/python.md", "docs/diagnosis.md"])
+@pytest.mark.parametrize(
+    "name", ["README.md", "docs/python.md", "docs/diagnosis.md", "docs/recipes.md"]
+)
 def test_python_blocks_print_what_is_shown(server, name, capsys, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("no_proxy", "127.0.0.1")

@@ -81,6 +81,17 @@ def test_a_guarantee_of_recall_or_fpr_is_the_exact_binomial_bound(api, rule, cou
     assert api.report(**rows, threshold=rule | {"guarantee": 0.95})["binary"][count] == expected
 
 
+def test_a_guarantee_for_several_labels_shares_its_risk_among_them(api):
+    assert stats.binom.sf(96, 100, 0.9) <= 0.05 / 3 < stats.binom.sf(95, 100, 0.9)
+    rows = {
+        "y_true": [[0] * 3, [1] * 3] * 100,
+        "y_score": [[row, row + 1, row] for row in range(200)],
+    }
+    rule = {"minimize": "fpr", "subject_to": {"recall": {"min": 0.9}}, "guarantee": 0.95}
+    report = api.report("multilabel", **rows, format="indicators", score_kind="raw", threshold=rule)
+    assert [each["tp"] for each in report["per_class"]] == [97] * 3
+
+
 def test_as_many_rows_as_a_refusal_asks_for_give_the_guarantee(api):
     rows = {"y_true": [1, 0, 0], "y_score": [0.9, 0.9, 0.1], "threshold": PRECISE}
     detail = api.refusal(**rows, count=[19, 1, 20])["detail"]
@@ -109,6 +120,7 @@ def test_only_the_certified_bound_passes_on_the_guarantee(api):
     "more",
     [
         {"sample_weight": [1, 2]},
+        {"prevalence": 0.01},
         {"cluster": [1, 2], "confidence_level": 0.95},
         {"missing_truth": "estimate", "strata": [1, 1]},
         {"threshold": {"maximize": "f1", "guarantee": 0.95}},
@@ -141,6 +153,8 @@ def test_a_row_with_no_answer_is_always_left_to_people(api):
     rows = TICKETS | {"y_pred": [None, *"baac"], "missing_prediction": "wrong"}
     section = api.report(**rows, abstain={"min_accuracy": 0.5})["abstention"]
     assert (section["coverage"], section["accuracy"]) == (0.5, 0.78)
+    dropped = api.report(**rows | {"missing_prediction": "drop"}, abstain={"min_accuracy": 0.5})
+    assert dropped["abstention"] == section
 
 
 def test_too_few_rows_answer_nothing_and_say_how_many_would(api):

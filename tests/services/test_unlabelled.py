@@ -188,7 +188,8 @@ def weighed(rows, chosen):
 def test_estimates_are_scikit_learns_with_the_weights_of_the_strata(api, random, size):
     rows = sampled_rows(random, size)
     request = without(rows, "site") | {"slices": {"site": rows["site"]}}
-    report = api.report(**request, missing_truth="estimate")
+    options = {"missing_truth": "estimate", "accept": ["labels_not_random"]}
+    report = api.report(**request, **options)
     site = np.array(rows["site"])
     parts = [(report, site >= 0), *((g, site == g["value"]) for g in report["slices"][0]["groups"])]
     for part, chosen in parts:
@@ -198,7 +199,7 @@ def test_estimates_are_scikit_learns_with_the_weights_of_the_strata(api, random,
 
     written_out = {name: repeated(rows[name], rows["count"]) for name in without(rows, "count")}
     sites = {"site": written_out.pop("site")}
-    assert_same(api.report(**written_out, slices=sites, missing_truth="estimate"), report, 1e-7)
+    assert_same(api.report(**written_out, slices=sites, **options), report, 1e-7)
 
 
 def test_a_challenger_is_weighed_by_the_champions_strata(api):
@@ -207,7 +208,8 @@ def test_a_challenger_is_weighed_by_the_champions_strata(api):
         {"name": "new", "y_pred": [1, 0, 1, 1, 0, 0, 1]},
     ]
     rows = {"y_true": [1, 0, None, 1, 0, None, None], "count": [80, 20, 100, 5, 95, 9000, 900]}
-    reply = api.report("compare", **rows, models=models, missing_truth="estimate")
+    options = {"missing_truth": "estimate", "accept": ["labels_not_random"]}
+    reply = api.report("compare", **rows, models=models, **options)
     old, new = reply["reports"]
     assert_close([old["binary"]["recall"], new["binary"]["recall"]], [160 / 660, 1])
     assert_close(new["traffic"]["selection_rate"], 1085 / 10_200)
@@ -226,6 +228,7 @@ def test_a_log_joins_a_truth_file_with_few_labels_or_none(api, truth):
     [
         ({"count": None, "sample_weight": [1] * 6}, "sample_weight"),
         ({"missing_truth": "drop", "strata": [1] * 6}, "strata"),
+        ({"ignore_labels": [0]}, "ignore_labels"),
         ({"features": {"x": [1] * 6}}, "features"),
         ({"y_pred": None, "y_score": [1, 2, 3, 4, 5, 6], "score_kind": "raw"}, "strata"),
         ({"missing_truth": "estimate_from_test_set", "y_true": [1] * 6}, "missing_truth"),
@@ -233,3 +236,54 @@ def test_a_log_joins_a_truth_file_with_few_labels_or_none(api, truth):
 )
 def test_what_cannot_be_estimated_is_refused(api, more, field):
     assert api.refusal(**JUDGE | {"missing_truth": "estimate"} | more)["field"] == field
+
+
+def test_a_slice_that_comes_with_the_labels_neither_explains_them_nor_is_estimated(api):
+    rows = AUDIT | {"slices": {"reviewer": ["ann", "ann", None, "ann", None]}}
+    assert api.refusal(**rows, missing_truth="drop")["code"] == "labels_not_random"
+    assert api.refusal(**rows, missing_truth="estimate")["field"] == "slices.reviewer"
+
+
+def test_labels_drawn_by_a_slice_or_a_challenger_need_it_as_strata(api):
+    region = repeated(["EU", "US"], [6, 6])
+    rows = {"y_true": [1, 0, 1, 0, None, None] * 2, "y_pred": [1, 1, 0, 0, 1, 0] * 2}
+    rows |= {"count": [900, 100, 10, 990, 0, 0, 10, 90, 20, 80, 9900, 9900]}
+    rows |= {"slices": {"region": region}, "missing_truth": "estimate"}
+    assert api.refusal(**rows)["code"] == "labels_not_random"
+    assert_close(api.report(**rows, strata=region)["binary"]["precision"], 1900 / 11_000)
+
+    old, new = [1, 1, 0, 0, 0, 0, 1, 0, 0], [1, 1, 1, 1, 0, 0, 1, 1, 0]
+    rows = {"y_true": [1, 0] * 3 + [None] * 3, "missing_truth": "estimate"}
+    rows |= {"count": [400, 100, 400, 100, 1, 499, 4500, 4500, 989_500]}
+    rows |= {"models": [{"name": "old", "y_pred": old}, {"name": "new", "y_pred": new}]}
+    assert '"new" predicts' in api.refusal("compare", **rows)["detail"]
+    reply = api.report("compare", **rows, strata=new)
+    assert_close(reply["reports"][0]["traffic"]["true_rate"], 0.00998)
+
+
+def test_a_judge_that_contradicts_its_test_set_passes_no_gate(api):
+    rows = JUDGE | {
+        "count": [600, 100, 50, 250, 0, 5000],
+        "missing_truth": "estimate_from_test_set",
+    }
+    report = api.report(**rows, require=[{"score": "true_rate", "max": 0.1}])
+    assert (causes(report), "rate_clipped" in codes(report)) == (
+        [("inconclusive", "undefined")],
+        True,
+    )
+
+
+def test_an_answer_that_only_unlabelled_rows_have_is_not_taken_for_a_no(api):
+    rows = JUDGE | {"y_pred": [1, 0, 1, 0, 1, 9]}
+    assert "9" in api.refusal(**rows, missing_truth="estimate_from_test_set")["detail"]
+    checks = [{"score": "selection_rate", "max": 0.7}]
+    report = api.report(**rows, missing_truth="drop", accept=["labels_not_random"], require=checks)
+    assert causes(report) == [("inconclusive", "unanswered")]
+    assert "predicted_only" in codes(report)
+
+
+def test_a_code_for_no_label_is_told_to_become_a_missing_one(api):
+    rows = AUDIT | {"y_true": [1, 0, -1, 0, -1], "missing_truth": "estimate"}
+    assert '"label_map": {"y_true": {"-1": null}}' in api.refusal(**rows)["detail"]
+    report = api.report(**rows, label_map={"y_true": {"-1": None}})
+    assert report == api.report(**AUDIT, missing_truth="estimate")

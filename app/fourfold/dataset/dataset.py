@@ -103,6 +103,13 @@ class AllRows:
     is_labelled: Mask
     """The labelled ones are the rows that are scored, in the same order."""
 
+    def comes_with_labels(self, column: Labels) -> bool:
+        """Whether only labelled rows have a value, as in a column of the truth file."""
+        has_value = ~column.missing()
+        if self.is_labelled.all() or not has_value.any():
+            return False
+        return not (has_value & ~self.is_labelled).any()
+
 
 @record
 class Dataset:

@@ -124,7 +124,8 @@ def _with_prepared_traffic(dataset: Dataset, classes: Classes, options: Options)
             given = replace(given, y_pred=y_pred)
         predictions.append(replace(given, y_pred=decided(given, classes, given.cut)))
     rows = replace(rows, predictions=tuple(predictions), origin=Origin())
-    check_estimable(rows, classes, options)
+    traffic = AllRows(rows, is_labelled)
+    check_estimable(traffic, classes, options)
     if not dataset.has_labels:
         # Any class will do for rows that weigh nothing, and with several per row, none.
         nothing = np.zeros(len(dataset), np.uint8)
@@ -132,7 +133,7 @@ def _with_prepared_traffic(dataset: Dataset, classes: Classes, options: Options)
         if dataset.is_multilabel:
             y_true = Labels(nothing[:0], classes.labels, nothing.astype(np.intp))
         dataset = replace(dataset, y_true=y_true)
-    return replace(dataset, traffic=AllRows(rows, is_labelled))
+    return replace(dataset, traffic=traffic)
 
 
 def _noting_ignored_class(dataset: Dataset, options: Options) -> Dataset:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from fourfold.dataset.classes import Classes
 from fourfold.dataset.columns import Labels
-from fourfold.dataset.dataset import STRATA, Dataset
+from fourfold.dataset.dataset import IGNORED, STRATA, AllRows, Dataset
 from fourfold.dataset.text import key_for
 from fourfold.errors import InputError, Path, show_some
 from fourfold.labels import ONE_KIND, Label, distinct_labels
@@ -37,21 +37,48 @@ def _check_same_kind(held: list[Label], path: Path, classes: Classes) -> None:
         raise InputError("mixed_labels", f"{complaint} {ONE_KIND}", *path)
 
 
-def check_estimable(traffic: Dataset, classes: Classes, options: Options) -> None:
-    champion = traffic.predictions[0]
-    if options.missing_truth == "estimate_from_test_set":
-        if len(classes) > 2:
-            complaint = (
-                f'is "estimate_from_test_set", which needs two classes, but there are '
-                f"{show_some(classes.labels)}. Merge them into two with label_map."
-            )
-            raise InputError("conflicting_options", complaint, "missing_truth")
-        classes.require_positive("estimate_from_test_set")
-    has_strata = champion.y_pred is not None or STRATA in traffic.columns
-    if options.missing_truth == "estimate" and not has_strata:
+def check_estimable(traffic: AllRows, classes: Classes, options: Options) -> None:
+    if options.missing_truth == "estimate":
+        _check_sample(traffic)
+    elif options.missing_truth == "estimate_from_test_set":
+        _check_test_set(traffic.rows, classes)
+
+
+def _check_test_set(rows: Dataset, classes: Classes) -> None:
+    answers = (each.y_pred.values for each in rows.predictions if each.y_pred is not None)
+    labels = {
+        label: None for own in (classes.labels, *answers) for label in own if label is not None
+    }
+    if len(labels) > 2:
+        complaint = (
+            f'is "estimate_from_test_set", which needs two classes, but there are '
+            f"{show_some(labels)}. With label_map, merge them into two, or map what is no answer "
+            "to null."
+        )
+        raise InputError("conflicting_options", complaint, "missing_truth")
+    classes.require_positive("estimate_from_test_set")
+
+
+def _check_sample(traffic: AllRows) -> None:
+    rows = traffic.rows
+    if rows.predictions[0].y_pred is None and STRATA not in rows.columns:
         complaint = (
             'is required for "estimate", since without a fixed threshold no row has a '
             "predicted class. Name the groups that labels were drawn in, or send the "
             "threshold that they were drawn by."
         )
         raise InputError("missing_field", complaint, *STRATA)
+    if rows.left_out and (rows.left_out.reason == IGNORED).any():
+        complaint = (
+            'cannot go with "estimate", since rows without a label may be of that kind too. If it '
+            "means no label, map it to null with label_map. If it is a verdict, such as unsure, "
+            "list it in labels as a class. If it is padding, remove those rows."
+        )
+        raise InputError("conflicting_options", complaint, "ignore_labels")
+    for by, column in rows.slices.items():
+        if traffic.comes_with_labels(column):
+            complaint = (
+                "is missing in every row without a label, so its groups cannot be estimated. Give "
+                "it for all rows, in the file of predictions, or leave it out."
+            )
+            raise InputError("invalid_value", complaint, "slices", by)

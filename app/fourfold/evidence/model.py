@@ -200,6 +200,10 @@ def _chosen(
 ) -> float | list[float]:
     if scored.is_binary:
         return choose_threshold(rule, scored.sweep, setting, rows)
+    if rule.guarantee:
+        # Bonferroni, so that it holds for all labels at once.
+        of_each = 1 - (1 - rule.guarantee) / len(setting.classes)
+        rule = rule.model_copy(update={"guarantee": of_each})
     thresholds = []
     for code, label in enumerate(setting.classes.labels):
         sweep = sweep_scores(scored.scores[:, code], scored.belongs_to(code), scored.weights)

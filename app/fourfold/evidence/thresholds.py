@@ -53,7 +53,6 @@ def choose_threshold(rule: ThresholdRule, sweep: Sweep, setting: Setting, rows: 
 
 def _certified(rule: ThresholdRule, sweep: Sweep, setting: Setting, rows: Dataset) -> Mask:
     """The thresholds at which the rule's one bound holds on new rows, with its guarantee."""
-    check_guaranteeable(setting, rows, "threshold")
     [(path, wanted)] = rule.constraints()
     assert rule.guarantee and isinstance(path.score.interval, Binomial)
     hits, misses = path.score.interval.trials(sweep.counts(slice(None)))
@@ -61,7 +60,9 @@ def _certified(rule: ThresholdRule, sweep: Sweep, setting: Setting, rows: Datase
     if target is None:
         hits, target = misses, 1 - (wanted.max or 0)
     # Recall and FPR are shares of the same rows at every threshold, and so move one way.
-    test = certified if trials[0] == trials[-1] else certified_in_sequence
+    is_of_one_class = trials[0] == trials[-1]
+    check_guaranteeable(setting, rows, "threshold", needs_same_mix=not is_of_one_class)
+    test = certified if is_of_one_class else certified_in_sequence
     is_certified = test(hits, trials, target, 1 - rule.guarantee)
     if is_certified.any():
         return is_certified
@@ -73,11 +74,17 @@ def _certified(rule: ThresholdRule, sweep: Sweep, setting: Setting, rows: Datase
     raise InputError("impossible_rule", complaint, "threshold", "guarantee")
 
 
-def check_guaranteeable(setting: Setting, rows: Dataset, option: str) -> None:
+def check_guaranteeable(setting: Setting, rows: Dataset, option: str, needs_same_mix: bool) -> None:
     if setting.sampled or rows.clusters is not None:
         complaint = (
             "needs independent rows that count alike, and cannot go with sample_weight, cluster or "
             '"estimate". Send a simple random sample, with one row from each cluster.'
+        )
+        raise InputError("conflicting_options", complaint, option, "guarantee")
+    if needs_same_mix and setting.options.has_another_mix:
+        complaint = (
+            "needs rows with the traffic's own mix of classes, and so cannot go with prevalence or "
+            "a separate test set. Send a random sample of the traffic, or guarantee recall or fpr."
         )
         raise InputError("conflicting_options", complaint, option, "guarantee")
 

@@ -89,7 +89,7 @@ def _unanswered_traffic(model: Model) -> Mask | None:
     given = model.traffic.prediction if model.traffic else None
     if given is None or given.y_pred is None or model.rows.is_multilabel:
         return None
-    rows: Mask = given.y_pred.codes == len(model.setting.classes)
+    rows: Mask = given.y_pred.codes >= len(model.setting.classes)
     if given.unanswered is not None:
         rows |= given.unanswered
     return rows if rows.any() else None

@@ -9,6 +9,9 @@ from fourfold.metrics.counts import Counts, Floats, divide
 from fourfold.metrics.intervals.distributions import normal_margin
 from fourfold.metrics.score import OfTraffic, TrafficScore
 
+# The level at which a share flagged outside FPR to recall is no longer chance.
+CONTRADICTED = 0.01
+
 SELECTION_RATE = TrafficScore(
     name="selection_rate",
     aliases=("predicted_positive_rate", "alert_rate"),
@@ -23,7 +26,7 @@ TRUE_RATE = TrafficScore(
     formula="Σ a stratum's share of all rows · its labelled rows' share of positives; from a test "
     "set, (selection_rate − FPR) / (recall − FPR)",
     meaning="What share of all rows is truly positive, once the model's mistakes are allowed for?",
-    undefined="a stratum has no label, or the model is no better than chance on its test set",
+    undefined="a stratum has no label, or its test set cannot explain what the model flags",
     needs="missing_truth",
     compute=lambda estimator: estimator.true_rate(),
     interval=OfTraffic(),
@@ -76,14 +79,27 @@ def stability_index(rows: Floats, reference: Floats) -> float:
 
 
 def corrected_rate(flagged: float, rows: float, test: Counts) -> float:
-    """Rogan and Gladen (1978). NaN for a model that is no better than chance."""
+    """Rogan and Gladen (1978). NaN for a model that is no better than chance, or one that surely
+    errs otherwise on these rows than on its test set."""
     recall, fpr = divide(test.tp, test.support), divide(test.fp, test.fp + test.tn)
     if not recall > fpr:
         return nan
-    return float(np.clip((divide(flagged, rows) - fpr) / (recall - fpr), 0, 1))
+    rate = float((divide(flagged, rows) - fpr) / (recall - fpr))
+    if not 0 <= rate <= 1:
+        low, high = _lang_reiczigel(flagged, rows, test, CONTRADICTED)
+        if high < 0 or low > 1:
+            return nan
+    return float(np.clip(rate, 0, 1))
 
 
 def corrected_rate_interval(flagged: float, rows: float, test: Counts, alpha: float) -> Floats:
+    """One whose centre lies beyond 0 or 1 is moved there, or clipping could leave it no width."""
+    ends = _lang_reiczigel(flagged, rows, test, alpha)
+    centre = ends.mean()
+    return np.asarray(np.clip(ends + (np.clip(centre, 0, 1) - centre), 0, 1))
+
+
+def _lang_reiczigel(flagged: float, rows: float, test: Counts, alpha: float) -> Floats:
     """Lang and Reiczigel (2014), which allows for the errors of recall and FPR too."""
     z = normal_margin(1, alpha)
     rows += z**2
@@ -100,4 +116,4 @@ def corrected_rate_interval(flagged: float, rows: float, test: Counts, alpha: fl
     of_test_set = rate**2 * of_recall + (1 - rate) ** 2 * of_specificity
     variance = apparent * (1 - apparent) / rows + of_test_set
     margin = z * np.sqrt(variance) / informedness
-    return np.asarray(np.clip([centre - margin, centre + margin], 0, 1))
+    return np.array([centre - margin, centre + margin])

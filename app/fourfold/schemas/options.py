@@ -232,6 +232,11 @@ class Options(Schema):
         return self.missing_truth not in (None, "drop")
 
     @property
+    def has_another_mix(self) -> bool:
+        """Whether the labelled rows' mix of classes is said to differ from the traffic's."""
+        return self.prevalence is not None or self.missing_truth == "estimate_from_test_set"
+
+    @property
     def mends_rows(self) -> bool:
         return self.counts_rows or bool(self.label_map)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from fourfold.dataset.columns import Labels
 from fourfold.dataset.doubts.case import ENOUGH_ROWS, Case, Suspicion
-from fourfold.dataset.doubts.remedies import setting
+from fourfold.dataset.doubts.remedies import renaming, setting
 from fourfold.dataset.text import text_of
 from fourfold.errors import show
 from fourfold.labels import Label, as_integer, fold, shift_between
@@ -35,6 +35,10 @@ def _remedy(value: int | str, case: Case) -> str:
     if case.dataset.is_multilabel and value in PADDING:
         # ignore_labels would leave out each padded row, real labels and all.
         return "Remove it from each set of tags. Flatten token sequences to a row per token."
+    if case.options.missing_truth and value not in (-100, "-100", 255):
+        # Ignored rows would be no part of the traffic either.
+        fix = renaming(case.options, {"y_true": {value: None}})
+        return f"If such rows merely have no label, {fix}."
     ignored = [*(case.options.ignore_labels or ()), value]
     fix = setting("ignore_labels", ignored, "add it to ignore_labels")
     return f"To leave such rows out, {fix}."

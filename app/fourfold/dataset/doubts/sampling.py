@@ -18,12 +18,17 @@ from fourfold.metrics.tally import Weights, sum_by, tally
 RATIO, SIGNIFICANCE = 1.5, 0.001
 # So many of the kinds that are labelled most often, and least, are tried against each other.
 CANDIDATES = 3
+MOST_STRATA = 20
 # In standard deviations. It keeps a kind with a few rows from crowding out the others.
 CAUTION = 1.5
 IN_STRATA = (
     'Name the bands or queues that labels were drawn in as strata, with "missing_truth": '
     '"estimate". To cut scores into bands, name them as strata and add "buckets": {"strata": '
     "[0.1, 0.5, 0.9]}, with your own edges."
+)
+ALSO_BY_IT = (
+    "So labels were drawn by that too. Name that column as strata. If the newest rows merely lack "
+    "labels, leave them out with where."
 )
 WHICH_WAY = (
     "So the labelled rows are not like the others. If they were drawn at random within each "
@@ -59,6 +64,8 @@ def labels_not_random(case: Case) -> Iterator[Suspicion]:
         scores = champion.y_confidence if champion.y_score is None else champion.y_score
         if scores is not None and scores.ndim == 1:
             yield from _by_score(traffic, champion.y_pred, scores, may_be_late=how == "drop")
+    if how == "estimate":
+        yield from _within_strata(traffic)
 
 
 def _by_class(traffic: AllRows, y_pred: Labels) -> Iterator[Suspicion]:
@@ -91,6 +98,28 @@ def _by_score(
             yield Suspicion(("y_true",), what, IN_STRATA)
 
 
+def _within_strata(traffic: AllRows) -> Iterator[Suspicion]:
+    """In one stratum, no challenger's class and no slice's group may be labelled more often."""
+    rows = traffic.rows
+    champion, *challengers = rows.predictions
+    others = {f"whose {show(by)} is": column for by, column in rows.slices.items()}
+    others |= {f"that {show(p.name)} predicts as": p.y_pred for p in challengers if p.y_pred}
+    strata = [c for c in (champion.y_pred, rows.columns.get(STRATA)) if isinstance(c, Labels)]
+    for words, column in others.items():
+        columns = [*(each.codes for each in (*strata, column)), traffic.is_labelled.view(np.uint8)]
+        sizes = [*(len(each.values) for each in (*strata, column)), 2]
+        (*codes, kind, has_label), totals = tally(columns, sizes, rows.weights)
+        stratum = np.unique(np.ravel_multi_index(codes, sizes[:-2]), return_inverse=True)[1]
+        labelled = totals.weight * has_label
+        largest = np.argsort(-sum_by(stratum, 0, labelled))[:MOST_STRATA]
+        for own in (stratum == code for code in largest):
+            some, every = (sum_by(kind[own], sizes[-2], n[own]) for n in (labelled, totals.weight))
+            if found := _uneven(some, every, tests=len(largest) * len(others)):
+                often, seldom = (show(column.values[code]) for code in (found.often, found.seldom))
+                what = found.said(f"in one stratum {words} {often}", f"{words} {seldom}")
+                yield Suspicion(("y_true",), what, ALSO_BY_IT)
+
+
 def _unexplained(
     traffic: AllRows, kinds: Codes, size: int, may_be_late: bool, skipped: int = 0
 ) -> Uneven | None:
@@ -103,6 +132,8 @@ def _unexplained(
     if found is None or not may_be_late:
         return found
     for grouping in traffic.rows.slices.values():
+        if traffic.comes_with_labels(grouping):
+            continue
         if _explains(grouping, kinds, is_labelled, weights, found, skipped):
             return None
     return found
@@ -132,7 +163,7 @@ def _explains(
     return _uneven(observed, np.maximum(exposed, observed)) is None
 
 
-def _uneven(labelled: Floats, rows: Floats) -> Uneven | None:
+def _uneven(labelled: Floats, rows: Floats, tests: int = 1) -> Uneven | None:
     [held] = rows.nonzero()
     rates = divide(labelled, rows)
     # A count's square root has a standard deviation of about ½.
@@ -140,7 +171,7 @@ def _uneven(labelled: Floats, rows: Floats) -> Uneven | None:
     at_most = (np.sqrt(labelled[held] + 1) + CAUTION / 2) ** 2 / rows[held]
     oftenest, rarest = (held[np.argsort(order)[:CANDIDATES]] for order in (-at_least, at_most))
     # Among many classes, some two would differ by chance.
-    pairs = max(len(held) * (len(held) - 1), 1)
+    pairs = tests * max(len(held) * (len(held) - 1), 1)
     for often, seldom in product(oftenest.tolist(), rarest.tolist()):
         if often == seldom or not rates[often] >= RATIO * rates[seldom]:
             continue

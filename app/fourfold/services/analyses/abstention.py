@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fourfold.dataset.dataset import Prediction
+from fourfold.dataset.dataset import ABSENT, KEPT, MISSING_PREDICTION, Prediction
 from fourfold.errors import InputError
 from fourfold.evidence.evidence import Evidence
 from fourfold.evidence.thresholds import check_guaranteeable, rows_needed
@@ -13,6 +13,7 @@ from fourfold.metrics.guarantees import certified_in_sequence
 from fourfold.metrics.ranking import thin
 from fourfold.metrics.recalibration import expit
 from fourfold.metrics.sweep import Sweep, sweep_scores
+from fourfold.metrics.tally import sum_by
 from fourfold.render.blocks import Paragraph, Passage, Topic
 from fourfold.render.plot import Axis, Chart, Scale, Series, legend
 from fourfold.render.text import Cell, in_full, percent
@@ -39,20 +40,28 @@ def compute(study: Study) -> Fields:
     sweep = sweep_scores(confidence, ~evidence.is_wrong, evidence.rows.weights)
     last = np.count_nonzero(sweep.scores >= 0)
     answered = (sweep.tp + sweep.fp)[: last + 1]
-    coverage = answered / (sweep.tp[-1] + sweep.fp[-1])
+    coverage = answered / (sweep.tp[-1] + sweep.fp[-1]) * _share_kept(evidence)
     accuracy = divide(sweep.tp[: last + 1], answered)
 
     # The first threshold answers nothing, and so has no accuracy.
     shown = 1 + thin(coverage[1:], accuracy[1:], study.options.max_points)
     section = Abstention.of({})
     if isinstance(asked, AbstentionRule):
-        section = _chosen(asked, sweep, answered, evidence)
+        section = _chosen(asked, sweep, coverage, evidence)
     section.curve = AbstentionCurve(
         threshold=sweep.thresholds(shown).tolist(),
         coverage=coverage[shown].tolist(),
         accuracy=accuracy[shown].tolist(),
     )
     return {"abstention": section}
+
+
+def _share_kept(evidence: Evidence) -> float:
+    """Rows that were dropped for want of an answer are left to people too."""
+    if not (left_out := evidence.rows.left_out):
+        return 1
+    rows = sum_by(left_out.reason, ABSENT + 1, left_out.counts)
+    return float(rows[KEPT] / (rows[KEPT] + rows[MISSING_PREDICTION]))
 
 
 def _gives_confidence(given: Prediction, classes: int) -> bool:
@@ -79,13 +88,14 @@ def _confidence(evidence: Evidence) -> Floats:
     return np.asarray(np.exp(own - np.logaddexp.reduce(scores, axis=1, dtype=np.float64)))
 
 
-def _chosen(rule: AbstentionRule, sweep: Sweep, answered: Floats, evidence: Evidence) -> Abstention:
-    right, target = sweep.tp[: len(answered)], rule.min_accuracy
+def _chosen(rule: AbstentionRule, sweep: Sweep, coverage: Floats, evidence: Evidence) -> Abstention:
+    right, target = sweep.tp[: len(coverage)], rule.min_accuracy
+    answered = right + sweep.fp[: len(coverage)]
     section = Abstention.of(rule.model_dump(exclude_none=True))
     if rule.guarantee is None:
         is_enough = (right >= target * (1 - ROUNDING) * answered) & (answered > 0)
     else:
-        check_guaranteeable(evidence.model.setting, evidence.rows, "abstain")
+        check_guaranteeable(evidence.model.setting, evidence.rows, "abstain", needs_same_mix=True)
         if evidence.model.is_fitted:
             complaint = "cannot go with a threshold that is chosen on these rows. Send a number."
             raise InputError("conflicting_options", complaint, "abstain", "guarantee")
@@ -97,7 +107,7 @@ def _chosen(rule: AbstentionRule, sweep: Sweep, answered: Floats, evidence: Evid
         return section
     place = np.flatnonzero(is_enough)[-1]
     section.threshold = float(sweep.thresholds(place))
-    section.coverage = float(answered[place] / (sweep.tp[-1] + sweep.fp[-1]))
+    section.coverage = float(coverage[place])
     section.accuracy = float(right[place] / answered[place])
     return section
 

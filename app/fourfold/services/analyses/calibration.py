@@ -42,9 +42,7 @@ def compute(study: Study) -> Fields:
 
 def findings(study: Study, report: Report) -> Findings:
     ratio, options = getattr(report.calibration, "observed_expected", None), study.options
-    # Rows with another mix of classes than the traffic's cannot show it.
-    is_mixed_otherwise = options.prevalence or options.missing_truth == "estimate_from_test_set"
-    if ratio is None or LEAST_RATIO <= ratio <= MOST_RATIO or is_mixed_otherwise:
+    if ratio is None or LEAST_RATIO <= ratio <= MOST_RATIO or options.has_another_mix:
         return
     ends = study.evidence.estimate(PATHS["observed_expected"]).interval(options.alpha or 0.05)
     if ends and (ends[0] > MOST_RATIO or ends[1] < LEAST_RATIO):

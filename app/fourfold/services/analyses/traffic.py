@@ -43,6 +43,13 @@ def findings(study: Study, report: Report) -> Findings:
         yield from _about_strata(study, evidence.model.strata)
     elif study.options.estimates:
         yield from _about_test_set(study, report)
+    known = {*evidence.classes.labels, None}
+    if others := [each.label for each in section.predicted or () if each.label not in known]:
+        yield (
+            "predicted_only",
+            f"Only rows without a label are predicted as {show_some(others)}. If that is another "
+            "spelling of a class, rename it with label_map.",
+        )
     unlabelled = section.n - int(evidence.traffic.labelled)
     if without := counts.missing_truth - unlabelled:
         yield (
@@ -61,7 +68,8 @@ def _about_strata(study: Study, strata: Strata) -> Findings:
         yield (
             "stratum_unlabelled",
             f"No label is among {'; '.join(named)}. Scores that need those rows are undefined, and "
-            "there is no confusion matrix. Label a random sample of them.",
+            "there is no confusion matrix. Label a random sample of them, and see that every row "
+            "has its stratum.",
         )
         return
     for sliced in study.slices:
@@ -97,17 +105,18 @@ def _about_test_set(study: Study, report: Report) -> Findings:
             "undefined_score",
             "The true rate is undefined, since the test set has one class only.",
         )
-    elif rate is None:
+    elif own.tp / own.support <= own.fpr:
         yield (
             "no_better_than_chance",
             "On its test set the model flags true rows no more often than false ones, so what it "
             "flags says nothing of the true rate.",
         )
     elif not own.fpr <= flagged <= own.tp / own.support:
+        fate = "is undefined" if rate is None else f"was cut off at {rate:g}"
         yield (
             "rate_clipped",
             f"The model flags {percent(flagged)} of the rows, which its test set's recall and "
-            f"false positive rate cannot explain, so the true rate was cut off at {rate:g}. The "
+            f"false positive rate cannot explain, so the true rate {fate}. The "
             "test set may be too small, or unlike these rows.",
         )
 
