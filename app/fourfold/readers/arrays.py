@@ -4,7 +4,7 @@ Those libraries are looked up in sys.modules, never imported: a caller who uses 
 """
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -17,10 +17,11 @@ from fourfold.errors import InputError, field_name, shorten, show
 from fourfold.limits import check_distinct
 from fourfold.metrics.sweep import as_written
 from fourfold.metrics.tally import PIECE
-from fourfold.readers.ids import decode_clusters
+from fourfold.readers.ids import as_list, decode_clusters
 from fourfold.readers.label_lists import checked_labels, encode_texts, plain_value
 from fourfold.readers.lists import checked_for_false_ties, decode_list
 from fourfold.readers.rows import require_rows
+from fourfold.readers.tensors import unwrapped
 from fourfold.schemas.requests import Given, Kind, Reading
 
 # Integers that span no more than this are counted, which is quicker than sorting them.
@@ -74,6 +75,7 @@ def check_indexes(columns: Iterable[Given]) -> None:
 def decode_array(value: Any, kind: Kind) -> Column:
     if kind == "clusters":
         return decode_clusters(value)
+    value = unwrapped(value)
     if isinstance(value, list):
         return decode_list(value, kind)
     if type(value) is np.ndarray:
@@ -91,24 +93,48 @@ def decode_array(value: Any, kind: Kind) -> Column:
         from fourfold.readers.arrow import decode_arrow
 
         return decode_arrow(value, kind)
-    if isinstance(value, Sequence) and not isinstance(value, str | bytes):
+    if isinstance(value, tuple | range):
         return decode_list(list(value), kind)
     return _from_numpy(_as_numpy(value), kind)
 
 
 def decode_described(value: Any, kind: Kind, reading: Reading) -> Column:
     """Dates, or a feature."""
-    from fourfold.readers.features import as_cells, decode_dates, decode_feature
+    from fourfold.readers.features import decode_dates, decode_feature
 
+    cells = described_cells(value)
+    if kind == "dates":
+        return decode_dates(cells, reading.timezone)
+    return decode_feature(cells, reading)
+
+
+def described_cells(value: Any) -> Any:
+    """Dates, or a feature, as an Arrow array."""
+    from fourfold.readers.features import as_cells
+
+    value = unwrapped(value)
     if is_frame(value) and len(names := column_names(value)) == 1:
         value = value[names[0]]
     is_column = hasattr(value, "__array__") and np.ndim(value) == 1
     if not (is_column or isinstance(value, list | tuple | range)):
         raise InputError("invalid_value", f"must be a list, but is {show(value)}.")
-    cells = as_cells(value)
-    if kind == "dates":
-        return decode_dates(cells, reading.timezone)
-    return decode_feature(cells, reading)
+    return as_cells(value)
+
+
+def plain_column(value: Any) -> Any:
+    """Any column as a NumPy array, or as a list if it holds objects. Other values stay."""
+    if type(value) is np.ndarray and value.dtype.kind in "biu":
+        return value
+    value = unwrapped(value)
+    if isinstance(value, tuple | range):
+        return list(value)
+    if isinstance(value, np.generic) or not hasattr(value, "__array__"):
+        return value
+    # NumPy would turn a library's integers into floats if one is missing.
+    if not is_frame(value) and not isinstance(getattr(value, "dtype", None), np.dtype):
+        return as_list(value)
+    array = _as_numpy(value)
+    return array.tolist() if array.dtype == object else array
 
 
 def _as_numpy(value: Any) -> NDArray[Any]:
@@ -117,7 +143,7 @@ def _as_numpy(value: Any) -> NDArray[Any]:
     try:
         array = np.asarray(value) if hasattr(value, "__array__") else None
     except (TypeError, ValueError, RuntimeError) as error:
-        # A tensor on a GPU, say, whose own message tells what to do.
+        # An array on a GPU, say, whose own message tells what to do.
         raise InputError("invalid_value", f"cannot be read as an array: {error}") from None
     if array is None or not array.ndim:
         raise InputError("invalid_value", f"must be a list, but is {show(value)}.")

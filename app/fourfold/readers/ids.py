@@ -10,6 +10,7 @@ from fourfold.labels import Label, read_label
 from fourfold.metrics.tally import numbered
 from fourfold.readers.label_lists import MANY_STRINGS, is_missing, plain_value
 from fourfold.readers.rows import require_rows
+from fourfold.readers.tensors import unwrapped
 
 LONGEST_ID = 999
 
@@ -24,7 +25,7 @@ def decode_clusters(value: Any) -> Numbers:
 
         if (numbers := numbered_texts(ids)) is not None:
             return Numbers(numbers)
-    ids = _to_list(ids)
+    ids = as_list(ids)
     try:
         number_of: dict[object, float] = dict.fromkeys(ids, 0)
     except TypeError:
@@ -45,7 +46,7 @@ def decode_ids(value: Any) -> RowIds:
         raise InputError("duplicate_id", complaint, rows[1])
 
     def of_row(row: int) -> Label:
-        [id] = map(plain_value, _to_list(ids[row : row + 1]))
+        [id] = map(plain_value, as_list(ids[row : row + 1]))
         try:
             return read_label(id)
         except InputError:
@@ -56,6 +57,7 @@ def decode_ids(value: Any) -> RowIds:
 
 def _column(value: Any) -> Any:
     """A list, a NumPy array, or another library's column that can be sliced by position."""
+    value = unwrapped(value)
     if not isinstance(value, list | tuple | range):
         if not hasattr(value, "__array__") or len(getattr(value, "shape", [None])) != 1:
             raise InputError("invalid_value", f"must be a list of ids, but is {show(value)}.")
@@ -69,7 +71,7 @@ def _column(value: Any) -> Any:
     return value
 
 
-def _to_list(column: Any) -> Any:
+def as_list(column: Any) -> Any:
     """Arrow, Polars and NumPy each have their own name for it."""
     for convert in ("to_pylist", "to_list", "tolist"):
         if hasattr(column, convert):
