@@ -24,7 +24,6 @@ JsonSchema = dict[str, Any]
 JobName = Literal["evaluate", "counts", "multilabel", "compare"]
 
 UNION_TAGS = OBJECT, LIST, OTHER = "<object>", "<list>", "<other>"
-MOST_FIELDS_LISTED = 8
 LABEL_SCHEMA = {"anyOf": [{"type": "string"}, {"type": "integer"}, {"type": "boolean"}]}
 NULL: JsonSchema = {"type": "null"}
 NUMBER: JsonSchema = {"type": "number"}
@@ -58,8 +57,7 @@ class Schema(BaseModel):
     def _hint(cls, name: str, known: Collection[str]) -> str:
         if name in cls.misplaced:
             return f" {cls.misplaced[name]}"
-        listed = ", ".join(known) if len(known) <= MOST_FIELDS_LISTED else "described at /docs"
-        return suggest(name, known) or f" The fields are {listed}."
+        return suggest(name, known) or f" The fields are {', '.join(known)}."
 
     def first_set(self, names: Iterable[str]) -> str | None:
         """The first of these fields that is not at its default."""

@@ -22,7 +22,9 @@ NOT_FOR_ROWS = REQUIRE_NOT_GATE | {
     **dict.fromkeys(("y_prob", "y_proba", "y_pred_proba"), "Probabilities go in y_score."),
 }
 NOT_FOR_COUNTS = REQUIRE_NOT_GATE | {
-    **dict.fromkeys(("y_true", "y_pred", "y_score"), "Send rows to /v1/evaluate."),
+    **dict.fromkeys(
+        ("y_true", "y_pred", "y_score"), "Send rows to /v1/evaluate (in Python, call evaluate)."
+    ),
     **dict.fromkeys(
         ("confusion_matrix", "matrix", "counts", "rows"),
         'A matrix goes in a list: "matrices": [{"rows": "actual" or "predicted", '
