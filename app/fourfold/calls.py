@@ -1,25 +1,32 @@
 """The Python API. Its calls are the same whether they run here or on a server."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, KeysView, Mapping, Sequence, ValuesView
+from collections.abc import Callable, Collection, Iterator, KeysView, Mapping, Sequence, ValuesView
 from contextlib import suppress
 from enum import EnumType
+from functools import partial
 from typing import Any, TypeVar, Unpack
 
 import numpy as np
 
 from fourfold.errors import InputError
 from fourfold.operations import COMPARE, COUNTS, EVALUATE, MULTILABEL, Operation
+from fourfold.readers.advice import advised
 from fourfold.readers.arrays import column_names, is_a, is_frame
+from fourfold.readers.fields import columns_of, with_columns
+from fourfold.readers.flatten import flattened
 from fourfold.readers.label_lists import plain_value
 from fourfold.readers.pairs import as_counted_pairs
 from fourfold.readers.request import ColumnSource
+from fourfold.report.replies import GlossaryEntry
 from fourfold.report.reports import ComparisonReport, Reply, Report
+from fourfold.report.scores import add_overlap_names
 from fourfold.report.section import Section
 from fourfold.schemas.base import validate
 from fourfold.schemas.options import Json, Number, OptionKeywords
 from fourfold.schemas.roles import ROLES, SETS_OF_COLUMNS
 from fourfold.schemas.rules import OutcomeCosts
+from fourfold.services import glossary as registry
 
 Result = TypeVar("Result", bound=Reply)
 Column = object
@@ -81,20 +88,17 @@ class Evaluator(ABC):
         *,
         y_score: Column = None,
         y_confidence: Column = None,
+        flatten: bool = False,
         **options: Unpack[RowKeywords],
     ) -> Report:
         """The confusion matrix and its scores, from predicted labels, scores or both.
 
         A column is a list, a NumPy or Arrow array, or a pandas or Polars series. With `data` (a
-        table, or a file's path) it may be a name. Bad input raises `InputError`.
+        table, or a file's path) it may be a name. With `flatten`, each element of a mask or a
+        token sequence is a row. Bad input raises `InputError`.
         """
         outputs = {"y_pred": y_pred, "y_score": y_score, "y_confidence": y_confidence}
-        fields = {"y_true": y_true, **outputs, **options}
-        if counted := as_counted_pairs(fields):
-            # A refusal should name the row as it was sent, so it is left to the rows themselves.
-            with suppress(InputError):
-                return self._call(EVALUATE, counted)
-        return self._call(EVALUATE, fields)
+        return self._call(EVALUATE, {"y_true": y_true, **outputs, **options}, flatten)
 
     def evaluate_multilabel(
         self,
@@ -116,6 +120,7 @@ class Evaluator(ABC):
         y_pred: str | Sequence[str] | None = None,
         y_score: str | Sequence[str] | None = None,
         y_confidence: str | None = None,
+        flatten: bool = False,
         **options: Unpack[RowKeywords],
     ) -> ComparisonReport:
         """Each challenger against the champion, which is the first unless `champion` names it.
@@ -128,9 +133,9 @@ class Evaluator(ABC):
         if isinstance(models, Mapping):
             models = [_model_entry(name, given) for name, given in models.items()]
         outputs = {"y_pred": y_pred, "y_score": y_score, "y_confidence": y_confidence}
-        named = {field: _plain(names) for field, names in outputs.items() if names is not None}
+        named = {field: plain(names) for field, names in outputs.items() if names is not None}
         given = {} if models is None else {"models": models}
-        return self._call(COMPARE, {"y_true": y_true, **given, **named, **options})
+        return self._call(COMPARE, {"y_true": y_true, **given, **named, **options}, flatten)
 
     def evaluate_counts(
         self,
@@ -144,28 +149,73 @@ class Evaluator(ABC):
     ) -> Report:
         """The report from the four counts, or from matrices that are added up by label."""
         counts = {"tp": tp, "fp": fp, "fn": fn, "tn": tn, "matrices": matrices}
-        return self._run(COUNTS, _plain(counts | dict(options)), None)
+        return self._run(COUNTS, plain(counts | dict(options)), None)
 
-    def _call(self, operation: Operation[Result], fields: dict[str, Any]) -> Result:
+    def _call(
+        self, operation: Operation[Result], fields: dict[str, Any], flatten: bool = False
+    ) -> Result:
         layout = _pop_table_keywords(fields)
         if layout and "data" not in layout:
             raise InputError("conflicting_options", "has no effect without data.", min(layout))
-        for field in SETS_OF_COLUMNS:
-            columns = _as_mapping(fields.get(field))
-            if isinstance(columns, Mapping):
-                fields[field] = {plain_value(name): column for name, column in columns.items()}
-            elif layout:
-                fields[field] = _plain(columns)
-            elif columns is not None:
-                complaint = 'must name each column, as in {"region": values}, unless data is given.'
-                raise InputError("invalid_value", complaint, field)
-        if not layout:
-            return self._run(operation, _plain(fields), None)
+        if layout and flatten:
+            complaint = (
+                'takes arrays, not data. Send the columns, as in evaluate(frame["tags"], …).'
+            )
+            raise InputError("conflicting_options", complaint, "flatten")
+        fields |= named_columns(fields, may_be_names=bool(layout))
+        if layout:
+            from fourfold.readers.tables.layout import Tables
 
-        from fourfold.readers.tables.layout import Tables
+            fields |= {name: _as_names(fields[name]) for name in ROLES if name in fields}
+            return self._run(operation, plain(fields), validate(Tables, layout))
 
-        fields |= {name: _as_names(fields[name]) for name in ROLES if name in fields}
-        return self._run(operation, _plain(fields), validate(Tables, layout))
+        fields = plain(fields)
+        if flatten:
+            fields = with_columns(fields, flattened(columns_of(fields)))
+            return with_overlap_scores(partial(self._run_on_arrays, operation), fields)
+        try:
+            return self._run_on_arrays(operation, fields)
+        except InputError as error:
+            raise advised(error, columns_of(fields)) from None
+
+    def _run_on_arrays(self, operation: Operation[Result], fields: Json) -> Result:
+        if counted := as_counted_pairs(fields):
+            # A refusal should name the row as it was sent, so it is left to the rows themselves.
+            with suppress(InputError):
+                return self._run(operation, counted, None)
+        return self._run(operation, fields, None)
+
+
+def named_columns(fields: Json, may_be_names: bool = False) -> dict[str, Any]:
+    """The slices and the features, each as a dictionary of columns or else as names."""
+    found = {}
+    for field in SETS_OF_COLUMNS:
+        columns = _as_mapping(fields.get(field))
+        if isinstance(columns, Mapping):
+            found[field] = {plain_value(name): column for name, column in columns.items()}
+        elif may_be_names:
+            found[field] = plain(columns)
+        elif columns is not None:
+            complaint = 'must name each column, as in {"region": values}, unless data is given.'
+            raise InputError("invalid_value", complaint, field)
+    return found
+
+
+def with_overlap_scores(run: Callable[[Json], Result], fields: Json) -> Result:
+    """The reply, with Jaccard and F1 also under the names that segmentation uses."""
+    asked = fields.get("scores")
+    scores = asked
+    if asked is None or (isinstance(asked, list) and asked != ["all"]):
+        scores = [*(asked or ()), "jaccard"]
+    try:
+        reply = run({**fields, "scores": scores})
+    except InputError as error:
+        if asked is not None or error.path != ("scores",):
+            raise
+        # Raw scores with no threshold predict nothing that could overlap.
+        return run(fields)
+    add_overlap_names(reply)
+    return reply
 
 
 def _pop_table_keywords(fields: dict[str, Any]) -> dict[str, Any]:
@@ -209,24 +259,24 @@ def _columns_in(field: object) -> Collection[str]:
     return ()
 
 
-def _plain(value: Any, columns: Collection[str] = (*ROLES, "id")) -> Any:
+def plain(value: Any, columns: Collection[str] = (*ROLES, "id")) -> Any:
     """Options as JSON would hold them. Columns stay as they are, for the readers."""
     if isinstance(value, Section):
         return value.to_dict()
     if isinstance(value, Mapping):
         fields = {}
         for key, item in value.items():
-            is_column = key in columns and not isinstance(item, np.generic)
+            is_column = key in columns and getattr(item, "ndim", 1) > 0
             name = str(plain_value(key))
-            fields[name] = item if is_column else _plain(item, _columns_in(name))
+            fields[name] = item if is_column else plain(item, _columns_in(name))
         return fields
     if isinstance(value, np.generic | str | bytes):
         return plain_value(value)
     for convert in ("tolist", "to_list", "to_pylist"):
         if hasattr(value, convert):
-            return _plain(getattr(value, convert)())
+            return plain(getattr(value, convert)())
     if isinstance(value, ORDERED):
-        return [_plain(each, columns) for each in value]
+        return [plain(each, columns) for each in value]
     return plain_value(value)
 
 
@@ -235,6 +285,11 @@ class Local(Evaluator):
         self, operation: Operation[Result], fields: Json, table: ColumnSource | None
     ) -> Result:
         return operation.job(fields, table).run()
+
+
+def glossary() -> dict[str, GlossaryEntry]:
+    """Each score by its name: its aliases, formula, meaning, range and which way is better."""
+    return {entry["name"]: entry for entry in registry.glossary()["scores"]}
 
 
 _local = Local()

@@ -28,6 +28,7 @@ UNNAMED = "Unnamed: 0"
 TOTALS = frozenset(
     ["total", "totals", "grand total", "sum", "summe", "gesamt", "합계", "合計", "合计"]
 )
+AS_SCORES = "Send probabilities as y_score."
 SEVERAL_PER_ROW = (
     "For one-hot rows, take the argmax. For token sequences, flatten them to a row per token. "
     "For sets of tags, use the multilabel job."
@@ -49,13 +50,14 @@ def read_label(value: object) -> Label:
         remedy = "Integers may have 64 bits; send longer ones as text."
     elif isinstance(value, float) and isfinite(value):
         if not value.is_integer():
-            remedy = "Send probabilities as y_score."
+            remedy = AS_SCORES
         elif abs(value) < EXACT_IN_FLOAT:
             return int(value)
         else:
             remedy = "A float this large has lost digits; send it as an integer or as text."
     elif isinstance(value, list):
-        remedy = SEVERAL_PER_ROW
+        has_fractions = any(isinstance(each, float) and each % 1 > 0 for each in value)
+        remedy = AS_SCORES if has_fractions else SEVERAL_PER_ROW
     else:
         remedy = "A label is an integer, a string or a boolean."
     raise InputError("invalid_label", f"is {show(value)}, which is not a class label. {remedy}")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any, get_args
 
+from fourfold.documents.brief import brief
 from fourfold.documents.gates import check_rows
 from fourfold.documents.outline import all_charts, comment, page, title_of
 from fourfold.documents.versus import difference_rows
@@ -15,6 +16,8 @@ from fourfold.services.analyses.matrix_picture import heat_map
 
 
 def document_of(reply: Reply, format: str, chart: str = "") -> str:
+    if format == "text":
+        return brief(reply)
     if format == "markdown":
         return fitted(comment(reply))
     if format == "svg":

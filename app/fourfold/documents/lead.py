@@ -21,6 +21,12 @@ OF_ALL_CLASSES = {
     "macro.f1": "every class counting the same",
     "micro.f1": "every label given counting the same",
 }
+OF_OVERLAP = {
+    "macro.iou": ("Mean IoU", "every class counting the same"),
+    "macro.dice": ("Mean Dice", "every class counting the same"),
+    "binary.iou": ("IoU", "of the positive class"),
+    "binary.dice": ("Dice", "of the positive class"),
+}
 OF_ANY = {"ranking.roc_auc": "0.5 is guessing, 1 is perfect", "overall.cost": "at the prices given"}
 ROLES = {"y_true": "truth", "y_pred": "predictions", "y_score": "scores"}
 MOST_NAMES = 3
@@ -50,6 +56,10 @@ def headlines(report: Report) -> Iterator[Headline]:
     def scored(path: str, note: str) -> Headline:
         return Headline(in_words(PATHS[path]), estimate(report, PATHS[path]), note)
 
+    if has_overlap := hasattr(report.macro, "iou"):
+        for path, (title, note) in OF_OVERLAP.items():
+            if holds(report, PATHS[path]):
+                yield Headline(title, estimate(report, PATHS[path]), note)
     if own := report.binary:
         found = f"{amount(own.tp)} of {amount(own.support)} found, {amount(own.fn)} missed"
         if own.support is None:
@@ -66,6 +76,7 @@ def headlines(report: Report) -> Iterator[Headline]:
         )
     for path, note in ({} if own else OF_ALL_CLASSES).items():
         is_repeat = path in ("overall.accuracy", "micro.f1") and report.task != "multilabel"
+        is_repeat |= path == "macro.f1" and has_overlap
         if holds(report, PATHS[path]) and not is_repeat:
             yield scored(path, note)
     yield from (scored(path, note) for path, note in OF_ANY.items() if holds(report, PATHS[path]))
@@ -81,6 +92,14 @@ def findings_of(parts: Sequence[Report | Comparison]) -> list[Sentence]:
     for message, names in whose.items():
         start = [*_listed(names), Cell(": ")] if len(names) < len(parts) else []
         said.append([*start, Cell(printable(message), "message")])
+    return said
+
+
+def findings_of_challengers(comparisons: Sequence[Comparison]) -> list[Sentence]:
+    said = []
+    for each in comparisons:
+        whose = [name(each.model), Cell(": ")] if len(comparisons) > 1 else []
+        said += [whose + finding for finding in findings_of([each])]
     return said
 
 

@@ -5,7 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from fourfold.documents.gates import check_table, gate_status, own_table
-from fourfold.documents.lead import findings_of, headlines, made_from, source_table, summary
+from fourfold.documents.lead import (
+    findings_of,
+    findings_of_challengers,
+    headlines,
+    made_from,
+    source_table,
+    summary,
+)
 from fourfold.documents.versus import (
     difference_charts,
     difference_table,
@@ -74,6 +81,15 @@ def _passages(report: Report) -> list[Passage]:
     return [passage for analysis in ANALYSES for passage in analysis.passages(report)]
 
 
+def lead_of(report: Report) -> list[Block]:
+    """What the analyses say before the headlines."""
+    return _lead_in(_passages(report))
+
+
+def _lead_in(passages: Iterable[Passage]) -> list[Block]:
+    return [block for each in passages if each.topic is Topic.LEAD for block in each.blocks]
+
+
 def _galleries(reports: Sequence[Report]) -> list[Passage]:
     charts: defaultdict[Topic, list[Chart]] = defaultdict(list)
     for analysis in ANALYSES:
@@ -115,7 +131,7 @@ def _opening(reply: Reply) -> Iterator[Block]:
 def _of_report(
     report: Report, passages: list[Passage], order: Sequence[Topic]
 ) -> Iterator[Passage]:
-    lead = [block for each in passages if each.topic is Topic.LEAD for block in each.blocks]
+    lead = _lead_in(passages)
     yield Passage(Topic.LEAD, [*_opening(report), *lead, Headlines(list(headlines(report)))])
     if report.findings:
         heading = Heading([Cell("Findings")], "implied")
@@ -179,11 +195,7 @@ def _decision(reply: ComparisonReport) -> Iterator[Block]:
         if unmet := [check for check in reply.gate.checks if check.status != "pass"]:
             yield check_table(unmet, LEAD_ROWS, named=has_several)
     yield verdict_table(comparisons, reply.reports)
-    said = []
-    for each in comparisons:
-        whose = [name(each.model), Cell(": ")] if has_several else []
-        said += [whose + finding for finding in findings_of([each])]
-    yield Bullets(said, "findings", LEAD_FINDINGS)
+    yield Bullets(findings_of_challengers(comparisons), "findings", LEAD_FINDINGS)
     if (worse := worse_table(comparisons)).rows:
         yield worse.capped("main changes", LEAD_ROWS)
     else:

@@ -18,6 +18,7 @@ from fourfold.dataset.columns import FIRST_HOUR, LAST_HOUR, Column, Labels, Numb
 from fourfold.errors import InputError, Path, within
 from fourfold.limits import applied, in_force
 from fourfold.readers.arrays import decode_array
+from fourfold.readers.fields import with_columns
 from fourfold.readers.json_text import parse_json
 from fourfold.readers.label_lists import checked_labels
 from fourfold.readers.request import Decoded
@@ -68,11 +69,10 @@ def pack(fields: Mapping[str, Any], columns: Mapping[Path, Column]) -> bytes:
     def narrow(counts: NDArray[Any]) -> NDArray[Any]:
         return counts.astype(np.min_scalar_type(counts.max(initial=0)), copy=False)
 
-    request = dict(fields)
+    request = with_columns(fields, {path: str(index) for index, path in enumerate(columns)})
     described: dict[str, dict[str, object]] = {}
-    for index, (path, column) in enumerate(columns.items()):
+    for index, column in enumerate(columns.values()):
         name = str(index)
-        request = _with_value(request, path, name)
         if isinstance(column, Numbers):
             described[name] = {"array": add(column.values), "header": column.header}
             if column.are_times:
@@ -90,14 +90,6 @@ def pack(fields: Mapping[str, Any], columns: Mapping[Path, Column]) -> bytes:
     head = json.dumps({"request": request, "columns": described}).encode()
     head += b" " * (-len(head) % WORD)
     return b"".join([len(head).to_bytes(WORD, "little"), head, *parts])
-
-
-def _with_value(container: Any, path: Path, value: str) -> Any:
-    """A copy of nested lists and dicts, with the value set at this path."""
-    step, *rest = path
-    copy: Any = list(container) if isinstance(step, int) else dict(container)
-    copy[step] = _with_value(container[step], tuple(rest), value) if rest else value
-    return copy
 
 
 @dataclass

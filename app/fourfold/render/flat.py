@@ -1,12 +1,14 @@
 """A report's numbers in flat forms, for experiment trackers and data frames."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from fourfold.errors import InputError
 from fourfold.metrics.registry import SECTIONS
 from fourfold.render import text
 from fourfold.report.reports import Report
+from fourfold.report.scores import OVERLAP_NAMES
 from fourfold.report.section import Section
 from fourfold.report.sections import Group
 
@@ -18,31 +20,59 @@ def numbers_of(part: Report | Group) -> dict[str, Any]:
     found: dict[str, float | None] = {"n": part.n}
     for name, scores in SECTIONS.items():
         if isinstance(section := getattr(part, name, None), Section):
-            held = vars(section)
-            found |= {f"{name}.{s.name}": held[s.name] for s in scores if s.name in held}
+            held, keys = vars(section), [*(s.name for s in scores), *OVERLAP_NAMES.values()]
+            found |= {f"{name}.{key}": held[key] for key in keys if key in held}
     for top in (part.ranking and part.ranking.top_k) or ():
         found[f"ranking.top_{top.k}"] = top.accuracy
     return found
 
 
-def _prefixes(reports: Sequence[Report]) -> list[str]:
-    """Each model's name, in the characters that MLflow allows."""
-    if len(reports) == 1:
-        return [""]
-    names = [re.sub(r"[^\w. -]", "_", str(report.name)) for report in reports]
-    if len(set(names)) < len(names):
-        names = [f"{index}_{name}" for index, name in enumerate(names)]
-    return [f"{name}." for name in names]
+def _prefixes(names: Iterable[object]) -> list[str]:
+    """Each name in the characters that MLflow allows, and numbered if two then look alike."""
+    keys = [re.sub(r"[^\w. -]", "_", str(name)) for name in names]
+    if len(set(keys)) < len(keys):
+        keys = [f"{index}_{key}" for index, key in enumerate(keys)]
+    return [f"{key}." for key in keys]
 
 
-def metrics(reports: Sequence[Report]) -> dict[str, float]:
+def metrics(reports: Sequence[Report], intervals: bool, groups: bool) -> dict[str, float]:
+    if intervals and reports[0].confidence_level is None:
+        raise InputError(
+            "conflicting_options", "needs a report with confidence_level.", "intervals"
+        )
+    if groups and not reports[0].slices:
+        raise InputError("conflicting_options", "needs a report with slices.", "groups")
     flat: dict[str, float] = {}
-    for report, prefix in zip(reports, _prefixes(reports), strict=True):
-        numbers = numbers_of(report)
+    models = _prefixes(report.name for report in reports) if len(reports) > 1 else [""]
+    for report, model in zip(reports, models, strict=True):
+        numbers = _with_ends(report) if intervals else numbers_of(report)
         if report.threshold and not isinstance(report.threshold.value, list):
             numbers["threshold"] = report.threshold.value
-        flat |= {prefix + name: value for name, value in numbers.items() if value is not None}
+        for prefix, group in _groups_of(report) if groups else ():
+            own = _with_ends(group) if intervals else numbers_of(group)
+            numbers |= {prefix + name: value for name, value in own.items()}
+        flat |= {model + name: value for name, value in numbers.items() if value is not None}
     return flat
+
+
+def _groups_of(report: Report) -> Iterator[tuple[str, Group]]:
+    """Each group, after the start of its keys."""
+    slices = report.slices or []
+    for sliced, by in zip(slices, _prefixes(each.by for each in slices), strict=True):
+        values = _prefixes(text.name(group.value).text for group in sliced.groups)
+        for group, value in zip(sliced.groups, values, strict=True):
+            yield f"slices.{by}{value}", group
+
+
+def _with_ends(part: Report | Group) -> Row:
+    """Its numbers, and the ends of their intervals."""
+    ends: Row = {}
+    for section, intervals in vars(part.intervals).items() if part.intervals else ():
+        if isinstance(intervals, Section):
+            ends |= all_ends(f"{section}.", intervals)
+    numbers = numbers_of(part)
+    # Intervals also stand under a score's aliases, which the numbers leave out.
+    return numbers | {key: end for key, end in ends.items() if key.rpartition("_")[0] in numbers}
 
 
 def arrow_table(rows: Sequence[Row]) -> Any:

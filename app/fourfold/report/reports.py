@@ -49,7 +49,7 @@ class Reply(Section):
     """Present when the rows came from a table."""
 
     def __repr__(self) -> str:
-        return self.to_markdown()
+        return self._document("text")
 
     def _repr_html_(self) -> str:
         return self._document("notebook")
@@ -88,11 +88,15 @@ class Reply(Section):
         """Each challenger against the champion. A report on one model has none."""
         return []
 
-    def metrics(self) -> dict[str, float]:
-        """Flat, as in `{"binary.recall": 0.8}`, and without what is undefined."""
+    def metrics(self, intervals: bool = False, groups: bool = False) -> dict[str, float]:
+        """Flat, as in `{"binary.recall": 0.8}`, and without what is undefined.
+
+        `intervals` adds keys such as `binary.recall_low`, and `groups` such as
+        `slices.region.north.binary.recall`.
+        """
         from fourfold.render.flat import metrics
 
-        return metrics(self.models())
+        return metrics(self.models(), intervals, groups)
 
     def table(self, name: TableName) -> Any:
         """An Arrow table, with a row for each class, group, check, score, spot or mistake."""

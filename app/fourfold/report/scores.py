@@ -16,6 +16,8 @@ Amount = int | float
 """Rows, or a sum of sample weights."""
 Interval = Annotated[list[float], Field(min_length=2, max_length=2)] | None
 
+OVERLAP_NAMES = {"jaccard": "iou", "f1": "dice"}
+
 
 class Overall(Scores):
     """Scores of the whole matrix, or of whole rows when each has several labels."""
@@ -56,6 +58,11 @@ class Averages(Scores):
     gmean: Value
     prevalence: Value
     selection_rate: Value
+
+    if TYPE_CHECKING:
+        # Only Python's `flatten` adds these, so they stay out of the OpenAPI document.
+        iou: Value
+        dice: Value
 
 
 class ClassScores(Averages):
@@ -191,3 +198,14 @@ class Intervals(Section):
     ranking: ScoreIntervals | None = None
     calibration: ScoreIntervals | None = None
     traffic: ScoreIntervals | None = None
+
+
+def add_overlap_names(part: object) -> None:
+    """Repeat Jaccard as `iou`, and F1 as `dice`, in every section that holds them."""
+    if isinstance(part, Scores):
+        held = vars(part)
+        held |= {alias: held[name] for name, alias in OVERLAP_NAMES.items() if name in held}
+    elif isinstance(part, Section):
+        for value in vars(part).values():
+            for each in value if isinstance(value, list) else [value]:
+                add_overlap_names(each)

@@ -1,6 +1,6 @@
 """The confusion matrix, its commonest mistakes, and what it says of accuracy."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -151,12 +151,15 @@ def passages(report: Report) -> Iterator[Passage]:
     if report.confusion_matrix:
         yield Passage(Topic.MATRIX, [heat_map(report)])
     if report.task == "multiclass" and report.top_confusions:
-        rows = [
-            [name(each.actual), name(each.predicted), Cell(amount(each.count), "number")]
-            for each in report.top_confusions
-        ]
-        table = Table("Commonest mistakes", ("Actual", "Predicted", "Count"), rows)
-        yield Passage(Topic.CLASSES, [table])
+        yield Passage(Topic.CLASSES, [confusion_table(report.top_confusions)])
+
+
+def confusion_table(confusions: Sequence[Confusion]) -> Table:
+    rows = [
+        [name(each.actual), name(each.predicted), Cell(amount(each.count), "number")]
+        for each in confusions
+    ]
+    return Table("Commonest mistakes", ("Actual", "Predicted", "Count"), rows)
 
 
 ANALYSIS = Analysis(compute=compute, findings=findings, passages=passages)

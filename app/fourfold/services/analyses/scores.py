@@ -35,6 +35,7 @@ from fourfold.services.findings import Findings, labels_where, some_labels
 from fourfold.services.sections import average, binary, by_class, overall
 
 HEADLINE = ("precision", "recall", "f1")
+OVERLAP_HEADS = {"Jaccard": "IoU", "F1": "Dice (F1)"}
 ALL_AVERAGES = (*AVERAGES, "samples")
 
 
@@ -138,11 +139,16 @@ def _class_table(
         values = [score_cell(score, entry, bounds) for score in scores]
         counts = [Cell(amount(n), "number") for n in (entry.support, entry.tp, entry.fp, entry.fn)]
         rows.append([label, *values, *counts])
-    head = ("Class", *heads_of(scores), *map(score_words, ("support", "tp", "fp", "fn")))
+    head = ("Class", *_heads(scores, entries[0]), *map(score_words, ("support", "tp", "fp", "fn")))
     table = Table("Each class", head, rows).capped("classes with the lowest F1")
     if rest := [entry.f1 for entry, _ in classes[MOST_ROWS:] if entry.f1 is not None]:
         return replace(table, note=f"{table.note} The rest have F1 {span([min(rest), max(rest)])}.")
     return table
+
+
+def _heads(scores: Sequence[Score], section: object) -> list[str]:
+    renamed = OVERLAP_HEADS if hasattr(section, "iou") else {}
+    return [renamed.get(head, head) for head in heads_of(scores)]
 
 
 def _worst_first(entry: ClassScores) -> tuple[bool, float, float]:
@@ -159,7 +165,7 @@ def _average_table(report: Report, shown: Sequence[Score]) -> Table:
     note = "Macro treats classes alike, micro pools their counts, and weighted goes by size."
     if report.samples:
         note += " Samples is the mean over rows."
-    return Table("Averages", ("Average", *heads_of(scores)), rows, note=note)
+    return Table("Averages", ("Average", *_heads(scores, report.macro)), rows, note=note)
 
 
 def _class_rows(reply: Reply) -> Iterator[Row]:

@@ -1,0 +1,92 @@
+"""Masks and token sequences, as a row per element."""
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from fourfold.errors import InputError, Path, show, within
+from fourfold.readers.arrays import plain_column
+from fourfold.schemas.roles import OUTPUT_ROLES, role_name
+
+NESTED = list, tuple, np.ndarray
+
+
+def flattened(columns: dict[Path, Any]) -> dict[Path, Any]:
+    """Each column with a row for each element of `y_true`."""
+    with within("y_true"):
+        truth = plain_column(columns.get(("y_true",)))
+    if not _is_nested(truth):
+        return columns
+    flat = {}
+    for path, value in columns.items():
+        with within(*path):
+            own = truth if path == ("y_true",) else plain_column(value)
+            flat[path] = _flat(own, truth, role_name(path))
+    return flat
+
+
+def concatenated(parts: Sequence[Any]) -> Any:
+    """Arrays or lists, end to end. NumPy joins only like arrays, or it would turn 1 into "1"."""
+    parts = [part for part in parts if len(part)]
+    are_arrays = all(isinstance(part, np.ndarray) for part in parts)
+    if are_arrays and len({(part.dtype.kind, part.shape[1:]) for part in parts}) == 1:
+        return np.concatenate(parts)
+    return list(chain.from_iterable(parts))
+
+
+def _is_nested(value: Any) -> bool:
+    if isinstance(value, np.ndarray):
+        return value.ndim > 1
+    return isinstance(value, list) and bool(value) and _is_sequence(value[0])
+
+
+def _is_sequence(value: object) -> bool:
+    if isinstance(value, NESTED):
+        return True
+    return hasattr(value, "__array__") and np.ndim(value) > 0
+
+
+def _flat(value: Any, truth: Any, role: str) -> Any:
+    if isinstance(value, np.ndarray) and isinstance(truth, np.ndarray):
+        return _reshaped(value, truth.shape, role)
+    if not isinstance(value, NESTED):
+        raise InputError("invalid_value", f"must be a list, as in y_true, but is {show(value)}.")
+    if len(value) != len(truth):
+        complaint = f"has {len(value):,} values where y_true has {len(truth):,}."
+        raise InputError("length_mismatch", complaint + _order_advice(role))
+    if not _is_nested(truth):
+        return value
+    if _is_shared(role) and not _is_nested(value):
+        sizes = [len(_flat(item, item, role)) for item in map(plain_column, truth)]
+        return np.repeat(value if isinstance(value, np.ndarray) else np.array(value, object), sizes)
+    parts = []
+    for index, (item, true_item) in enumerate(zip(value, truth, strict=True)):
+        with within(index):
+            parts.append(_flat(plain_column(item), plain_column(true_item), role))
+    return concatenated(parts)
+
+
+def _is_shared(role: str) -> bool:
+    """Whether one value may stand for a whole image or sentence, as its group or its weight."""
+    return role not in ("y_true", *OUTPUT_ROLES)
+
+
+def _reshaped(array: Any, shape: tuple[int, ...], role: str) -> Any:
+    if array.shape == shape:
+        return array.reshape(-1)
+    if role in ("y_score", "score_labels") and array.shape[:-1] == shape:
+        return array.reshape(-1, array.shape[-1])
+    if _is_shared(role) and array.shape == shape[:1]:
+        return np.repeat(array, np.prod(shape[1:], dtype=int))
+    complaint = f"has the shape {array.shape}, but y_true has {shape}."
+    if role == "y_pred" and array.dtype.kind == "f" and array.ndim > len(shape):
+        complaint += f" Send a score for each class as y_score.{_order_advice('y_score')}"
+    raise InputError("length_mismatch", complaint + _order_advice(role))
+
+
+def _order_advice(role: str) -> str:
+    if role != "y_score":
+        return ""
+    return " Scores have the shape of y_true, then an axis of classes: move that axis to the end."

@@ -1,0 +1,115 @@
+"""`flatten`, and what is said to those who need it."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from sklearn import metrics
+
+import fourfold
+from fourfold import InputError
+from tests.support import assert_close
+
+RANDOM = np.random.default_rng(0)
+TRUTH = RANDOM.integers(3, size=(4, 5, 6))
+CHANCES = RANDOM.dirichlet([1, 1, 1], TRUTH.shape)
+GUESS = CHANCES.argmax(-1)
+
+
+def test_iou_and_dice_lead():
+    report = fourfold.evaluate(TRUTH, GUESS, flatten=True, confidence_level=0.9)
+    rows = TRUTH.ravel(), GUESS.ravel()
+    assert_close([c.iou for c in report.per_class], metrics.jaccard_score(*rows, average=None))
+    assert_close(report.macro.dice, metrics.f1_score(*rows, average="macro"))
+    assert report.intervals.macro.iou == report.intervals.macro.jaccard
+    assert report.metrics()["macro.iou"] == report.macro.jaccard
+    report = pickle.loads(pickle.dumps(report))
+    for document in (str(report), report.to_markdown(), report.to_html()):
+        assert document.index("Mean IoU") < document.index("Mean Dice") < document.index("Accuracy")
+    assert not hasattr(fourfold.evaluate(*rows, scores=["iou"]).macro, "iou")
+
+
+def test_columns_of_each_element_or_of_each_image():
+    sites, weights = ["x", "y", "x", "z"], RANDOM.random(TRUTH.shape)
+    shaped = {"y_score": CHANCES, "sample_weight": weights, "cluster": np.arange(4)}
+    flat = {"y_score": CHANCES.reshape(-1, 3), "sample_weight": weights.ravel()}
+    flat |= {"cluster": np.repeat(np.arange(4), 30), "slices": {"site": np.repeat(sites, 30)}}
+    options = {"flatten": True, "confidence_level": 0.9}
+    expected = fourfold.evaluate(TRUTH.ravel(), **flat, **options)
+    assert fourfold.evaluate(TRUTH, **shaped, slices={"site": sites}, **options) == expected
+    lists = {name: column.tolist() for name, column in shaped.items()}
+    assert fourfold.evaluate(list(TRUTH), **lists, slices={"site": sites}, **options) == expected
+    assert expected.slices[0].groups[0].macro.iou > 0
+
+
+@pytest.mark.parametrize("form", [list, tuple, pd.Series, pa.array])
+def test_ragged_sequences(form):
+    truth, guess = [[], ["O", "PER", "O"], ["LOC"]], [[], ["O", "O", None], ["LOC"]]
+    options = {"flatten": True, "missing_prediction": "wrong"}
+    expected = fourfold.evaluate(["O", "PER", "O", "LOC"], ["O", "O", None, "LOC"], **options)
+    assert fourfold.evaluate(form(truth), form(guess), **options) == expected
+
+
+def test_masked_elements_are_missing():
+    truth = np.ma.masked_equal(TRUTH, 2)
+    report = fourfold.evaluate(truth, GUESS, flatten=True, missing_truth="drop")
+    assert report.n == (TRUTH != 2).sum()
+
+
+def test_comparisons_clients_and_raw_scores(server):
+    models = {"old": GUESS, "new": {"y_pred": TRUTH}}
+    result = fourfold.compare(TRUTH, models, flatten=True, decide_by="macro.iou")
+    assert (result.reports[1].macro.iou, result.comparisons[0].verdict) == (1, "better")
+    with fourfold.Client(server.url, trust_env=False) as remote:
+        assert remote.compare(TRUTH, models, flatten=True, decide_by="macro.iou") == result
+    raw = fourfold.evaluate(TRUTH == 0, y_score=CHANCES[..., 0], score_kind="raw", flatten=True)
+    expected = metrics.roc_auc_score(TRUTH.ravel() == 0, CHANCES[..., 0].ravel())
+    assert_close(raw.ranking.roc_auc, expected)
+
+
+@pytest.mark.parametrize(
+    ("fields", "said"),
+    [
+        ({"y_pred": GUESS.swapaxes(1, 2)}, r"y_pred has the shape \(4, 6, 5\)"),
+        ({"y_pred": GUESS.ravel()}, "y_pred has the shape"),
+        ({"y_pred": [0, 1, 2, 0]}, r"y_pred\[0\] must be a list"),
+        ({"y_pred": CHANCES}, "as y_score"),
+        ({"y_score": np.moveaxis(CHANCES, -1, 1)}, "move that axis to the end"),
+        ({"y_true": [[0, 1], [2]], "y_pred": [[0], [1, 2]]}, r"y_pred\[0\] has 1 values"),
+        ({"y_true": [[0], ["0"]], "y_pred": [[0], [0]]}, "Numbers and text"),
+        ({"y_true": "a", "data": pd.DataFrame({"a": [[1]]})}, "flatten takes arrays"),
+    ],
+)
+def test_elements_must_pair_up(fields, said):
+    with pytest.raises(InputError, match=said):
+        fourfold.evaluate(**{"y_true": TRUTH} | fields, flatten=True)
+
+
+ROWS, ROW_CHANCES = TRUTH.ravel(), CHANCES.reshape(-1, 3)
+
+
+@pytest.mark.parametrize(
+    ("fields", "said"),
+    [
+        ({"y_true": TRUTH[0], "y_pred": GUESS[0]}, "set flatten=True"),
+        ({"y_true": TRUTH.tolist(), "y_pred": GUESS.tolist()}, "set flatten=True"),
+        ({"y_true": np.split(ROWS, 4), "y_pred": np.split(ROWS, 4)}, "np.concatenate"),
+        ({"y_pred": np.array_split(ROWS, 7)}, "list of 7 batches"),
+        ({"y_score": np.split(ROW_CHANCES, 4)}, "list of 4 batches"),
+        ({"y_score": np.split(ROW_CHANCES[:, 0], 4)}, "list of 4 batches"),
+        ({"y_pred": ROW_CHANCES}, "Send probabilities as y_score"),
+    ],
+)
+def test_nesting_is_never_guessed(fields, said):
+    with pytest.raises(InputError, match=said):
+        fourfold.evaluate(**{"y_true": ROWS} | fields)
+
+
+@pytest.mark.parametrize(
+    "chances", [ROW_CHANCES, ROW_CHANCES[:, 0], np.eye(3)[ROWS], pd.DataFrame(ROW_CHANCES)]
+)
+def test_a_model_of_probabilities_is_told_of_y_score(chances):
+    with pytest.raises(InputError, match=r'{"y_score": probabilities}'):
+        fourfold.compare(ROWS, {"tree": ROWS, "lr": chances})
