@@ -7,11 +7,14 @@ from fourfold.errors import InputError
 from fourfold.version import __version__
 
 if TYPE_CHECKING:
-    from fourfold.calls import compare, evaluate, evaluate_counts, evaluate_multilabel
+    from fourfold.accumulator import Accumulator
+    from fourfold.calls import compare, evaluate, evaluate_counts, evaluate_multilabel, glossary
     from fourfold.client import Client
     from fourfold.report.reports import ComparisonReport, Report
+    from fourfold.scoring import scorer
 
 __all__ = [
+    "Accumulator",
     "Client",
     "ComparisonReport",
     "InputError",
@@ -21,10 +24,13 @@ __all__ = [
     "evaluate",
     "evaluate_counts",
     "evaluate_multilabel",
+    "glossary",
+    "scorer",
 ]
 
 # These are imported on first use, so that the command can set itself up before they load.
 _MODULES = {
+    "Accumulator": "accumulator",
     "Client": "client",
     "ComparisonReport": "report.reports",
     "Report": "report.reports",
@@ -32,6 +38,8 @@ _MODULES = {
     "evaluate": "calls",
     "evaluate_counts": "calls",
     "evaluate_multilabel": "calls",
+    "glossary": "calls",
+    "scorer": "scoring",
 }
 
 

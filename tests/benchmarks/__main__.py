@@ -2,6 +2,7 @@
 
 import sys
 
+from tests.benchmarks.batches import batches
 from tests.benchmarks.benefit import benefit
 from tests.benchmarks.clusters import clusters
 from tests.benchmarks.coverage import coverage
@@ -24,7 +25,7 @@ from tests.benchmarks.starvation import overload, starvation
 from tests.benchmarks.unlabelled import unlabelled, unlabelled_speed
 
 SIMULATIONS = (coverage, sampling, independent, gaps, clusters, gates, spots, benefit, unlabelled)
-SPEEDS = (speed, python, engine, reading, spot_speed, unlabelled_speed, growth, large)
+SPEEDS = (speed, python, batches, engine, reading, spot_speed, unlabelled_speed, growth, large)
 TIMED = (*SPEEDS, refusals, starvation, overload, burst, steady)
 BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (*TIMED, doubts, *SIMULATIONS)}
 

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from typing import get_type_hints
 
+import numpy as np
 import pytest
 
 import fourfold
@@ -49,6 +50,63 @@ def test_metrics_have_names_that_mlflow_takes():
     assert [flat[name] for name in flat if name.endswith("binary.recall")] == [2 / 3, 1]
 
 
+def test_metrics_of_intervals_and_groups(report):
+    plain, flat = report.metrics(), report.metrics(intervals=True, groups=True)
+    assert plain.items() < flat.items()
+    assert all(re.fullmatch(r"[\w. -]+", name) for name in flat)
+    assert [flat["binary.recall_low"], flat["binary.recall_high"]] == report.intervals.binary.recall
+    assert (flat["slices.region.n.binary.recall"], flat["slices.age.2.n"]) == (0.5, 3)
+    assert flat["slices.region.n.binary.recall_low"] < 0.5
+    assert "slices.age.2.binary.recall" not in flat
+    assert not any(name.endswith("_low") for name in report.metrics(groups=True))
+
+    alike = fourfold.evaluate([1, 1], [1, 0], slices={"size": ["<5", ">5"]}).metrics(groups=True)
+    assert [alike[f"slices.size.{at}__5.overall.accuracy"] for at in (0, 1)] == [1, 0]
+    for flag in ("intervals", "groups"):
+        with pytest.raises(fourfold.InputError, match=f"{flag} needs a report with"):
+            fourfold.evaluate(Y_TRUE, Y_PRED).metrics(**{flag: True})
+
+
+def test_the_glossary_is_that_of_the_server(http):
+    assert list(fourfold.glossary().values()) == http.client.get("/v1/glossary").json()["scores"]
+    assert fourfold.glossary()["fpr"]["direction"] == "lower"
+
+
+def test_an_unknown_keyword_is_not_sent_to_a_server():
+    with pytest.raises(fourfold.InputError, match=r"The fields are .* positive_label") as caught:
+        fourfold.evaluate([0], [0], zzz=1)
+    assert "/docs" not in str(caught.value)
+
+
+def test_print_leads_with_the_gate(report):
+    text = str(report)
+    parts = ["Gate: ", "Recall ≥ 0.9", "2 of 3 found", "TN 3", "FN 1", "to_markdown()"]
+    assert sorted(parts, key=text.index) == parts
+
+
+@pytest.mark.parametrize("classes", [2, 6, 40])
+def test_print_is_short(classes):
+    random = np.random.default_rng(0)
+    truth, *guesses = random.integers(classes, size=(10, 500))
+    checks = [{"score": "accuracy", "min": 0.9, "each": "site"}]
+    options = {"slices": {"site": np.arange(500) % 20}, "require": checks, "confidence_level": 0.9}
+    models = {"old": truth} | {f"new {index}": guess for index, guess in enumerate(guesses)}
+    scores = random.dirichlet([1] * classes, 500)
+    late = [None] * 100 + truth[100:].tolist()
+    for reply in (
+        fourfold.compare(truth, models, **options),
+        fourfold.evaluate(late, y_score=scores, missing_truth="drop", flatten=True, **options),
+        fourfold.evaluate([None] * 500, truth, missing_truth="drop"),
+        fourfold.evaluate(truth == 1, y_score=scores[:, 1], score_kind="raw"),
+        fourfold.evaluate_multilabel(
+            truth[:, None].tolist(), truth[:, None].tolist(), format="sets"
+        ),
+        fourfold.evaluate_counts(tp=70, fp=10, fn=5, tn=15),
+    ):
+        assert len(repr(reply).splitlines()) <= 25, reply
+        assert not re.search(r"</?[a-z]+>|\*\*|##", repr(reply))
+
+
 def test_tables(report):
     classes = report.table("per_class").to_pydict()
     assert (classes["label"], classes["recall"]) == ([0, 1], [1, 2 / 3])
@@ -61,7 +119,7 @@ def test_tables(report):
 def test_documents(report):
     assert report.to_html().lstrip().startswith("<!doctype html>")
     assert report.to_svg().lstrip().startswith("<svg")
-    assert str(report) == report.to_markdown()
+    assert report.to_markdown().startswith("## Classifier report")
 
 
 @pytest.mark.parametrize(
@@ -121,6 +179,8 @@ import fourfold
 report = fourfold.evaluate(np.zeros(2), [0, 1], labels=np.arange(2), beta=np.float32(2))
 assert report.binary
 assert_type(report.binary.recall, float | None)
+assert_type(report.binary.iou, float | None)
+assert_type(fourfold.Accumulator(flatten=True, beta=2).report(), fourfold.Report)
 assert_type(report.metrics(), dict[str, float])
 with fourfold.Client("url") as remote:
     assert_type(remote.compare([0], {"a": [0]}), fourfold.ComparisonReport)

@@ -35,6 +35,8 @@ class Origin:
     """As typed in a form, where it is text whatever the labels are."""
     kept: Mask | None = None
     """The rows that remain of those read."""
+    numbers_rows: bool = True
+    """False once identical rows have been counted together, since an index then names none."""
     findings: Mapping[str, str] = field(default_factory=dict)
     """What a report should say of its input: a message for each code."""
 
@@ -54,6 +56,10 @@ class Origin:
         if at is None:
             return error
         path, row = error.path[:at], int(error.path[at])
+        if not self.numbers_rows:
+            placed = error.moved(*path)
+            placed.message = placed.about(f"A row of {placed.field}")
+            return placed
         if self.kept is not None:
             row = int(np.flatnonzero(self.kept)[row])
         column = self.columns.get(path)

@@ -1,0 +1,182 @@
+"""A report on rows that come in batches, as in a training loop."""
+
+from collections.abc import Mapping, Sized
+from typing import Any, Self, Unpack
+
+from fourfold.calls import Column, named_columns, plain, with_overlap_scores
+from fourfold.errors import InputError, Path, field_name, shorten, show_some
+from fourfold.metrics.tally import PIECE
+from fourfold.operations import EVALUATE
+from fourfold.readers.arrays import check_indexes
+from fourfold.readers.batches import (
+    COUNT,
+    Y_TRUE,
+    Batch,
+    Joined,
+    Kinds,
+    distinct_rows,
+    forms_of,
+    joined,
+    read_batch,
+)
+from fourfold.readers.fields import columns_of, with_columns
+from fourfold.readers.flatten import flattened
+from fourfold.report.reports import Report
+from fourfold.schemas.base import validate
+from fourfold.schemas.options import Json, OptionKeywords, Options
+from fourfold.schemas.requests import EvaluateRequest, Given
+from fourfold.schemas.roles import ROLES
+
+# A batch takes at least as much memory as this many rows, however few it holds.
+ROWS_PER_BATCH = 64
+
+
+class Accumulator:
+    """Collects batches of rows. Its report is that of `evaluate` on all of them.
+
+    It takes the options of `evaluate`, copies what it keeps, and can be pickled. While rows hold
+    only labels and groups, it keeps each distinct row once, with its count.
+    """
+
+    def __init__(self, *, flatten: bool = False, **options: Unpack[OptionKeywords]) -> None:
+        self._flatten, self._options = flatten, _checked(options)
+        self._kinds: Kinds = {}
+        self._forms: dict[Path, str] = {}
+        self._batches: list[Batch] = []
+        self._counts_rows = False
+        self._rows_to_go = PIECE
+        """Until the identical rows are next counted together."""
+
+    def update(
+        self,
+        y_true: Column,
+        y_pred: Column = None,
+        *,
+        y_score: Column = None,
+        sample_weight: Column = None,
+        slices: Mapping[str, Column] | Column = None,
+        **others: Column,
+    ) -> None:
+        """Add a batch, with any columns of `evaluate`. If it is refused, nothing changes."""
+        for name in others:
+            if name not in ROLES and name != "id":
+                complaint = "is not a column. Give options to Accumulator(…), or to report(…)."
+                raise InputError("unknown_field", complaint, name)
+        fields = {"y_true": y_true, "y_pred": y_pred, "y_score": y_score, **others}
+        fields |= {"sample_weight": sample_weight, "slices": slices}
+        columns = columns_of(fields | named_columns(fields))
+        check_indexes(Given(path, "labels", value) for path, value in columns.items())
+        if self._flatten:
+            columns = flattened(columns)
+        if columns and all(map(_is_empty, columns.values())):
+            return
+        kinds, counts_rows = self._kinds, self._counts_rows
+        if kinds:
+            self._check_same_columns(columns)
+        else:
+            kinds = _kinds_of(columns, self._options)
+            counts_rows = _can_count(kinds, self._options)
+        batch = read_batch(columns, kinds, counts_rows)
+        self._add([batch], kinds, forms_of(batch, kinds), counts_rows)
+
+    def merge(self, other: "Accumulator") -> Self:
+        """Add the rows of another, such as that of another process. It stays as it is."""
+        if not isinstance(other, Accumulator):
+            raise InputError(
+                "invalid_value", "must be an Accumulator. Give rows to update.", "other"
+            )
+        own, theirs = self._settings(), other._settings()
+        for name in own:
+            if own[name] != theirs[name]:
+                complaint = "differs between the two accumulators. Give both the same options."
+                raise InputError("conflicting_options", complaint, name)
+        if other._batches:
+            if self._kinds:
+                self._check_same_columns(other._kinds)
+            self._add(list(other._batches), other._kinds, other._forms, other._counts_rows)
+        return self
+
+    def report(self, **options: Unpack[OptionKeywords]) -> Report:
+        """The report on the rows so far. Options replace the accumulator's, for this report."""
+        if not self._batches:
+            raise InputError("empty_input", "There are no rows yet. Call update first.")
+        chosen = _checked({**self._options, **options})
+        whole = joined(self._batches, self._kinds)
+        if self._counts_rows:
+            whole = distinct_rows(whole)
+        self._check_still_possible(chosen)
+        source = Joined(whole, self._counts_rows)
+
+        def run(fields: Json) -> Report:
+            return EVALUATE.job(fields, source).run()
+
+        fields = with_columns(chosen, source.values())
+        return with_overlap_scores(run, fields) if self._flatten else run(fields)
+
+    def _add(
+        self, batches: list[Batch], kinds: Kinds, forms: dict[Path, str], counts_rows: bool
+    ) -> None:
+        for path, form in forms.items():
+            if (earlier := self._forms.get(path, form)) != form:
+                complaint = f"holds {shorten(form, 200)}, but earlier held {shorten(earlier, 200)}."
+                code = "wrong_columns" if kinds[path] == "scores" else "mixed_labels"
+                raise InputError(code, f"{complaint} Send every batch in one form.", *path)
+        rows_to_go = self._rows_to_go
+        for batch in batches:
+            rows_to_go -= max(len(batch[Y_TRUE]), ROWS_PER_BATCH)
+        if counts_rows and rows_to_go < 0:
+            counted = distinct_rows(joined([*self._batches, *batches], kinds))
+            # Waiting for as many rows again keeps the work per row constant.
+            self._batches, rows_to_go = [counted], max(PIECE, len(counted[Y_TRUE]))
+        else:
+            self._batches += batches
+        self._kinds, self._counts_rows, self._rows_to_go = kinds, counts_rows, rows_to_go
+        self._forms |= forms
+
+    def _settings(self) -> dict[str, object]:
+        return {"flatten": self._flatten, **vars(validate(Options, self._options))}
+
+    def _check_same_columns(self, columns: Mapping[Path, object]) -> None:
+        if columns.keys() != self._kinds.keys():
+            odd = min(columns.keys() ^ self._kinds.keys(), key=field_name)
+            earlier = show_some([field_name(path) for path in self._kinds])
+            complaint = f"must be in every batch or in none. The earlier ones had {earlier}."
+            raise InputError("conflicting_options", complaint, *odd)
+
+    def _check_still_possible(self, options: Json) -> None:
+        """Some options decide how the rows are kept."""
+        complaint = "must be given to Accumulator(…), before the rows are added."
+        if _kinds_of(dict.fromkeys(self._kinds, ()), options) != self._kinds:
+            raise InputError("conflicting_options", complaint, "buckets")
+        if self._counts_rows and not _can_count(self._kinds, options):
+            raise InputError("conflicting_options", complaint, "mistakes")
+
+
+def _checked(options: Mapping[str, object]) -> dict[str, Any]:
+    """A copy of the options, as JSON would hold them."""
+    for name in options:
+        if name in ROLES or name == "id":
+            raise InputError("unknown_field", "is a column. Give it to update(…).", name)
+    given = EvaluateRequest.given(plain(options), EvaluateRequest.takes)
+    for outcome in validate(Options, given).cost_columns:
+        complaint = "must be one number here. For a price per row, call evaluate."
+        raise InputError("invalid_value", complaint, "costs", outcome)
+    return given
+
+
+def _kinds_of(columns: Mapping[Path, Any], options: Json) -> Kinds:
+    request = validate(EvaluateRequest, with_columns(options, columns))
+    kinds = {given.path: given.kind for given in request.columns()}
+    if not kinds.keys() & {("y_pred",), ("y_score",)}:
+        raise InputError("missing_field", "is required, unless y_score is sent.", "y_pred")
+    return kinds
+
+
+def _can_count(kinds: Kinds, options: Json) -> bool:
+    """Whether identical rows may be kept as one. `mistakes` lists rows one by one."""
+    are_labels = all(kind in ("labels", "groups") or path == COUNT for path, kind in kinds.items())
+    return are_labels and not options.get("mistakes")
+
+
+def _is_empty(column: object) -> bool:
+    return isinstance(column, Sized) and getattr(column, "ndim", 1) > 0 and not len(column)

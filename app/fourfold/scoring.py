@@ -1,0 +1,220 @@
+"""Scorers for scikit-learn's searches and cross-validation. scikit-learn itself is not needed."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from importlib import import_module
+from typing import Any, Literal, Unpack
+
+import numpy as np
+
+from fourfold.calls import Column, evaluate, plain
+from fourfold.dataset.columns import Labels
+from fourfold.errors import InputError, show, within
+from fourfold.labels import conventional_pair
+from fourfold.metrics.ranking_scores import k_of
+from fourfold.readers.arrays import decode_array
+from fourfold.render.flat import numbers_of
+from fourfold.report.reports import Report
+from fourfold.schemas.base import validate
+from fourfold.schemas.options import FOR_CLASSES, FOR_MATRIX, OptionKeywords, Options
+from fourfold.schemas.paths import ScorePath, read_any, read_score_names
+from fourfold.schemas.requests import EvaluateRequest
+
+Output = Literal["decisions", "ranking", "probabilities"]
+"""What a score needs of an estimator."""
+
+# `evaluate` refuses these without that output. Any other option goes with every output.
+OPTIONS_OF: dict[Output, tuple[str, ...]] = {
+    "decisions": (*FOR_CLASSES, *FOR_MATRIX, "threshold"),
+    "ranking": ("top_k",),
+    "probabilities": ("bins", "binning"),
+}
+# With two classes, these are the same whichever one is positive.
+SYMMETRIC = {"roc_auc", "ks", "log_loss", "brier"}
+
+
+class Scorer:
+    """Called as `scorer(estimator, X, y)`. Gives a number, or for several scores a dictionary."""
+
+    def __init__(self, names: list[str], as_dict: bool, options: Mapping[str, object]) -> None:
+        self.names, self.as_dict = names, as_dict
+        self.options: dict[str, Any] = EvaluateRequest.given(plain(options), EvaluateRequest.takes)
+        checked = validate(Options, self.options)
+        if not names:
+            raise InputError("missing_field", 'Name a score, as in scorer("mcc").')
+        paths = list(map(_path_of, names))
+        for path in paths:
+            for needed in filter(None, (path.score.needs, path.spec.needs)):
+                if not getattr(checked, needed):
+                    raise InputError("missing_field", f"is required for {path}.", needed)
+        outputs = set(map(_output_for, paths))
+        for output, own in OPTIONS_OF.items():
+            checked.refuse_unless(output in outputs, f"a score of the {output}", *own)
+        if "score_kind" in self.options:
+            complaint = "follows from the estimator's method. Leave it out."
+            raise InputError("conflicting_options", complaint, "score_kind")
+        if checked.label_map and (outputs != {"decisions"} or checked.threshold is not None):
+            complaint = (
+                "cannot rename the classes of an estimator's scores. Rename y before fitting."
+            )
+            raise InputError("conflicting_options", complaint, "label_map")
+
+    def __repr__(self) -> str:
+        options = (f"{name}={value!r}" for name, value in self.options.items())
+        return f"fourfold.scorer({', '.join([*map(repr, self.names), *options])})"
+
+    def __call__(self, estimator: Any, X: Any, y_true: Column, sample_weight: Column = None) -> Any:
+        paths = {name: _path_of(name) for name in self.names}
+        rows: dict[str, Any] = {"y_true": y_true, "sample_weight": sample_weight}
+        # Scores that need the same of the estimator share one report.
+        needs = {name: self._needs(path, estimator) for name, path in paths.items()}
+        reports = {}
+        for need in dict.fromkeys(needs.values()):
+            own = [paths[name] for name in paths if needs[name] == need]
+            reports[need] = evaluate(**rows, **self._fields(own, need[1], estimator, X, y_true))
+        values = {name: _signed(reports[needs[name]], path) for name, path in paths.items()}
+        return values if self.as_dict else values[self.names[0]]
+
+    def _needs(self, path: ScorePath, estimator: Any) -> tuple[Output, str]:
+        """The output and the method that gives it, chosen as scikit-learn's scorers do."""
+        output, methods = _output_for(path), ["predict_proba", "decision_function"]
+        if output == "decisions" and "threshold" not in self.options:
+            methods = ["predict"]
+        elif output == "probabilities":
+            methods = ["predict_proba"]
+        elif output == "ranking":
+            is_multiclass = len(getattr(estimator, "classes_", ())) > 2
+            # scikit-learn takes the ROC AUC of several classes from their probabilities.
+            if not (is_multiclass and path.score.name.startswith("roc_auc")):
+                methods.reverse()
+        for method in methods:
+            if hasattr(estimator, method):
+                return output, method
+        message = f"The estimator has no {' or '.join(methods)}, which {path} needs."
+        raise InputError("invalid_value", message)
+
+    def _fields(
+        self, paths: list[ScorePath], method: str, estimator: Any, X: Any, y_true: Column
+    ) -> dict[str, Any]:
+        fields = self._options_for(paths)
+        classes = plain(getattr(estimator, "classes_", []))
+        if method == "predict":
+            # An estimator sorts its classes, and the order of the alphabet is no ranking.
+            lacks_order = fields.get("ordinal") and any(isinstance(c, str) for c in classes)
+            if classes and not lacks_order and "label_map" not in fields:
+                fields.setdefault("labels", _with_unseen(classes, y_true, fields))
+            return fields | {"y_pred": estimator.predict(X)}
+
+        scores = _scores_by_class(estimator, method, X, classes)
+        listed = fields.setdefault("labels", classes)
+        if not isinstance(listed, list) or set(listed) != set(classes):
+            complaint = "must list each of the estimator's classes, since each has a score."
+            raise InputError("conflicting_options", complaint, "labels")
+        fields["y_score"] = scores[:, [classes.index(label) for label in listed]]
+        if method == "decision_function":
+            fields["score_kind"] = "raw"
+        is_symmetric = all(path.score.name in SYMMETRIC for path in paths)
+        if is_symmetric and len(classes) == 2 and not conventional_pair(classes):
+            fields.setdefault("positive_label", classes[1])
+        return fields
+
+    def _options_for(self, paths: list[ScorePath]) -> dict[str, Any]:
+        """Those that apply to these scores, and those that make a report show them."""
+        output = _output_for(paths[0])
+        others = {name for each, own in OPTIONS_OF.items() if each != output for name in own}
+        options = {name: value for name, value in self.options.items() if name not in others}
+        options["scores"] = [path.score.name for path in paths if _is_optional(path)] or None
+        options["top_k"] = [k for path in paths if (k := k_of(path.score))] or None
+        return options
+
+    # scikit-learn asks these two before it passes sample_weight, without and with metadata routing.
+    def _accept_sample_weight(self) -> bool:
+        return True
+
+    def get_metadata_routing(self) -> Any:
+        request = import_module("sklearn.utils.metadata_routing").MetadataRequest(owner=repr(self))
+        request.score.add_request(param="sample_weight", alias=True)
+        return request
+
+
+def scorer(*names: str | Iterable[str], **options: Unpack[OptionKeywords]) -> Scorer:
+    """For `scoring=` in scikit-learn: `scorer("mcc")`, or `scorer("macro.f1", "log_loss")`.
+
+    Larger is better, so a score such as `log_loss` is negated. An undefined score gets its worst
+    value. Several names, or a list, give a dictionary by those names.
+    """
+    listed = [name for each in names for name in ([each] if isinstance(each, str) else each)]
+    is_one_name = len(names) == 1 and isinstance(names[0], str)
+    return Scorer(listed, not is_one_name, options)
+
+
+def _path_of(name: str) -> ScorePath:
+    with within("score"):
+        path = read_any(name)
+        if path.spec.about == "each_class":
+            remedy = f"Use macro.{path.score.name}, or {path.score.name} with positive_label."
+            raise InputError("invalid_value", f"is {show(name)}, which is no one number. {remedy}")
+        if path.score.better == "neither":
+            raise InputError("invalid_value", f"is {show(name)}, which is better neither way.")
+    return path
+
+
+def _output_for(path: ScorePath) -> Output:
+    source = path.spec.source
+    return source if source in ("ranking", "probabilities") else "decisions"
+
+
+def _is_optional(path: ScorePath) -> bool:
+    """Whether a report holds it only if `scores` lists it."""
+    with suppress(InputError):
+        return not path.score.default and bool(read_score_names([path.score.name]))
+    return False
+
+
+def _with_unseen(classes: list[Any], y_true: Column, options: Mapping[str, Any]) -> list[Any]:
+    """A class that training lacked must count in the averages, as it does in scikit-learn."""
+    with within("y_true"):
+        column = decode_array(y_true, "labels")
+    assert isinstance(column, Labels)
+    known = {None, *classes, *options.get("ignore_labels", ())}
+    unseen = [label for label in column.values if label not in known]
+    # The key keeps a mix of numbers and text sortable, so that `evaluate` can refuse it.
+    return sorted([*classes, *unseen], key=lambda label: (isinstance(label, str), label))
+
+
+def _scores_by_class(estimator: Any, method: str, X: Any, classes: list[Any]) -> Any:
+    """A column for each of `classes_`, in that order."""
+    if len(classes) < 2:
+        raise InputError("invalid_value", "The estimator needs two classes or more in classes_.")
+    scores = np.asarray(getattr(estimator, method)(X))
+    if scores.ndim == 1 or scores.shape[1] == 1:
+        # One number per row speaks for the second class.
+        first = -scores if method == "decision_function" else 1 - scores
+        scores = np.column_stack([first, scores])
+    elif method == "decision_function" and _scores_pairs(estimator):
+        message = 'The estimator scores pairs of classes. Set its decision_function_shape to "ovr".'
+        raise InputError("wrong_columns", message)
+    if scores.shape[1:] != (len(classes),):
+        message = f"The estimator's {method} must give a column for each of its classes_."
+        raise InputError("wrong_columns", message)
+    return scores
+
+
+def _scores_pairs(estimator: Any) -> bool:
+    """Three classes make three pairs, so the number of columns cannot tell."""
+    parameters = estimator.get_params() if hasattr(estimator, "get_params") else {}
+    shapes = [parameters[name] for name in parameters if name.endswith("decision_function_shape")]
+    return "ovo" in shapes
+
+
+def _signed(report: Report, path: ScorePath) -> float:
+    numbers = numbers_of(report)
+    if str(path) not in numbers:
+        message = f"The score {path} does not apply to this {report.task} estimator."
+        if path.spec.about == "positive_class":
+            message = f"The score {path} is of one class. Set positive_label to that class."
+        if path.section == "binary" and path.score.bounded:
+            message += f" For the mean over classes, use macro.{path.score.name}."
+        raise InputError("conflicting_options", message)
+    value = path.score.worst if numbers[str(path)] is None else numbers[str(path)]
+    return float(-value if path.score.better == "lower" else value)
