@@ -190,12 +190,14 @@ def named_columns(fields: Json, may_be_names: bool = False) -> dict[str, Any]:
     """The slices and the features, each as a dictionary of columns or else as names."""
     found = {}
     for field in SETS_OF_COLUMNS:
-        columns = _as_mapping(fields.get(field))
+        if fields.get(field) is None:
+            continue
+        columns = _as_mapping(fields[field])
         if isinstance(columns, Mapping):
             found[field] = {plain_value(name): column for name, column in columns.items()}
         elif may_be_names:
             found[field] = plain(columns)
-        elif columns is not None:
+        else:
             complaint = 'must name each column, as in {"region": values}, unless data is given.'
             raise InputError("invalid_value", complaint, field)
     return found
