@@ -38,7 +38,7 @@ def rule(**subject_to):
         ("evaluate", {"tp": 1, "fp": 1, "fn": 1, "tn": 1}, "/v1/evaluate/counts"),
         ("evaluate", COMPARED, "/v1/compare"),
         ("evaluate", {"y_true": [1], "y_prob": [0.5]}, "y_score"),
-        ("evaluate", SCORED | {"zzz": 1}, "The fields are y_true, sample_weight"),
+        ("evaluate", SCORED | {"zzz": 1}, "described at /docs"),
         ("counts", SCORED, "/v1/evaluate (in Python"),
         ("counts", {"confusion_matrix": {}}, '"matrices": [{'),
         ("compare", COMPARED | {"models": {"a": [1], "b": [1]}}, '[{"name": "a", "y_pred": […]}, '),

@@ -17,13 +17,14 @@ from pydantic_core import core_schema
 
 from fourfold.errors import InputError, show, suggest, within
 from fourfold.labels import ONE_KIND, Label, read_label
-from fourfold.limits import check_distinct
+from fourfold.limits import check_distinct, in_force, in_python
 
 Validated = TypeVar("Validated", bound=BaseModel)
 JsonSchema = dict[str, Any]
 JobName = Literal["evaluate", "counts", "multilabel", "compare"]
 
 UNION_TAGS = OBJECT, LIST, OTHER = "<object>", "<list>", "<other>"
+MOST_FIELDS_LISTED = 8
 LABEL_SCHEMA = {"anyOf": [{"type": "string"}, {"type": "integer"}, {"type": "boolean"}]}
 NULL: JsonSchema = {"type": "null"}
 NUMBER: JsonSchema = {"type": "number"}
@@ -57,7 +58,10 @@ class Schema(BaseModel):
     def _hint(cls, name: str, known: Collection[str]) -> str:
         if name in cls.misplaced:
             return f" {cls.misplaced[name]}"
-        return suggest(name, known) or f" The fields are {', '.join(known)}."
+        # A caller in Python has no server to look them up on.
+        is_listed = len(known) <= MOST_FIELDS_LISTED or in_force() is in_python()
+        listed = ", ".join(known) if is_listed else "described at /docs"
+        return suggest(name, known) or f" The fields are {listed}."
 
     def first_set(self, names: Iterable[str]) -> str | None:
         """The first of these fields that is not at its default."""
