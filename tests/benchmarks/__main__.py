@@ -2,6 +2,7 @@
 
 import sys
 
+from tests.benchmarks.batches import batches
 from tests.benchmarks.benefit import benefit
 from tests.benchmarks.clusters import clusters
 from tests.benchmarks.coverage import coverage
@@ -26,7 +27,8 @@ from tests.benchmarks.unlabelled import unlabelled, unlabelled_speed
 
 SIMULATIONS = (coverage, sampling, independent, gaps, clusters, gates, spots, benefit, unlabelled)
 SIMULATIONS += (guarantees, risks)
-SPEEDS = (speed, python, engine, reading, spot_speed, unlabelled_speed, risk_speed, growth, large)
+SPEEDS = (speed, python, engine, reading, growth, large)
+SPEEDS += (batches, spot_speed, unlabelled_speed, risk_speed)
 TIMED = (*SPEEDS, refusals, starvation, overload, burst, steady)
 BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (*TIMED, doubts, *SIMULATIONS)}
 

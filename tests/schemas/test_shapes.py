@@ -39,7 +39,7 @@ def rule(**subject_to):
         ("evaluate", COMPARED, "/v1/compare"),
         ("evaluate", {"y_true": [1], "y_prob": [0.5]}, "y_score"),
         ("evaluate", SCORED | {"zzz": 1}, "described at /docs"),
-        ("counts", SCORED, "/v1/evaluate."),
+        ("counts", SCORED, "/v1/evaluate (in Python"),
         ("counts", {"confusion_matrix": {}}, '"matrices": [{'),
         ("compare", COMPARED | {"models": {"a": [1], "b": [1]}}, '[{"name": "a", "y_pred": […]}, '),
         ("compare", COMPARED | {"y_pred": [1]}, '{"name": "champion", "y_pred": […]}'),
