@@ -26,7 +26,7 @@ Output = Literal["decisions", "ranking", "probabilities"]
 # `evaluate` refuses these without that output. Any other option goes with every output.
 OPTIONS_OF: dict[Output, tuple[str, ...]] = {
     "decisions": (*FOR_CLASSES, *FOR_MATRIX, "threshold"),
-    "ranking": ("top_k",),
+    "ranking": ("top_k", "recall_at_fpr"),
     "probabilities": ("bins", "binning"),
 }
 # With two classes, these are the same whichever one is positive.

@@ -90,3 +90,9 @@ def test_one_hot_rows_are_not_taken_for_tags():
 @pytest.mark.parametrize("more", [{"positive_label": "news"}, {"curves": True}, {"abstain": True}])
 def test_an_option_for_one_label_is_refused(api, more):
     assert api.refusal("compare", **in_json(LISTS), **more)["field"] == next(iter(more))
+
+
+def test_batches_are_not_taken_for_tags():
+    batches = [np.array([0, 1, 2]), np.array([2, 1])]
+    with pytest.raises(fourfold.InputError, match="If these are batches"):
+        fourfold.compare(batches, {"old": batches, "new": batches})

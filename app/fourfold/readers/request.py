@@ -107,14 +107,16 @@ def holds_tags(fields: Mapping[str, Any]) -> bool:
     y_true = fields.get("y_true")
     if fields.get("format") is not None:
         return True
-    if columns := getattr(y_true, "shape", ())[1:]:
-        return bool(columns[0] > 1)
+    if len(shape := list(getattr(y_true, "shape", ()))) > 1:
+        return len(shape) == 2 and shape[1] > 1
     if not isinstance(y_true, Sized) or not isinstance(y_true, Iterable):
         return False
     rows = (row for row in islice(y_true, ROWS_LOOKED_AT) if row is not None)
     first = next(rows, None)
-    is_several = isinstance(first, Sized) and not isinstance(first, str | bytes | Mapping)
-    return is_several and getattr(first, "ndim", 1) > 0
+    if hasattr(first, "ndim"):
+        # A series may hold its lists as arrays, but a list of arrays is a list of batches.
+        return getattr(first, "ndim", 0) == 1 and not isinstance(y_true, list | tuple)
+    return isinstance(first, Sized) and not isinstance(first, str | bytes | Mapping)
 
 
 def takes_several(given: Given, request: RowsRequest) -> bool:
