@@ -6,8 +6,9 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, S
 from math import isfinite
 from typing import Any, Literal
 
-from fourfold.errors import InputError, Path, field_name, show
+from fourfold.errors import Fix, InputError, Path, field_name, show
 from fourfold.limits import in_force
+from fourfold.remedies import FOR_DECIMALS
 
 Label = bool | int | str
 Matching = Literal["strict", "exact", "loose"]
@@ -28,6 +29,7 @@ UNNAMED = "Unnamed: 0"
 TOTALS = frozenset(
     ["total", "totals", "grand total", "sum", "summe", "gesamt", "합계", "合計", "合计"]
 )
+AS_SCORES = "Send probabilities as y_score."
 SEVERAL_PER_ROW = (
     "For one-hot rows, take the argmax. For token sequences, flatten them to a row per token. "
     "For sets of tags, use the multilabel job, or in a comparison set multilabel to true."
@@ -36,6 +38,7 @@ SEVERAL_PER_ROW = (
 
 def read_label(value: object) -> Label:
     """One JSON value as a label."""
+    fixes: Sequence[Fix] = ()
     if isinstance(value, str):
         if len(value) > (longest := in_force().max_label_length):
             complaint = f"has {len(value):,} characters; a label may have {longest:,}."
@@ -49,16 +52,18 @@ def read_label(value: object) -> Label:
         remedy = "Integers may have 64 bits; send longer ones as text."
     elif isinstance(value, float) and isfinite(value):
         if not value.is_integer():
-            remedy = "Send probabilities as y_score."
+            remedy, fixes = AS_SCORES, FOR_DECIMALS
         elif abs(value) < EXACT_IN_FLOAT:
             return int(value)
         else:
             remedy = "A float this large has lost digits; send it as an integer or as text."
     elif isinstance(value, list):
-        remedy = SEVERAL_PER_ROW
+        has_fractions = any(isinstance(each, float) and each % 1 > 0 for each in value)
+        remedy = AS_SCORES if has_fractions else SEVERAL_PER_ROW
     else:
         remedy = "A label is an integer, a string or a boolean."
-    raise InputError("invalid_label", f"is {show(value)}, which is not a class label. {remedy}")
+    complaint = f"is {show(value)}, which is not a class label. {remedy}"
+    raise InputError("invalid_label", complaint, fixes=fixes)
 
 
 def identity(label: Any, matching: Matching) -> Any:
@@ -108,7 +113,11 @@ def distinct_labels(
                     'outer spaces. Set label_matching to "loose" to merge them, '
                     'or "exact" to keep them apart.'
                 )
-                raise InputError("similar_labels", complaint, *path)
+                fixes = [
+                    Fix("Merge them", {"label_matching": "loose"}),
+                    Fix("Keep them apart", {"label_matching": "exact"}),
+                ]
+                raise InputError("similar_labels", complaint, *path, fixes=fixes)
     return spelling
 
 

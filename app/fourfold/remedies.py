@@ -59,7 +59,7 @@ def _changes(fix: Fix, path: Path, sent: Fields) -> dict[str, Any] | None:
             return None
         changes[target] = column
     changes |= fix.set
-    return {name: value for name, value in changes.items() if value is not None or name in sent}
+    return changes
 
 
 def _changes_to_model(

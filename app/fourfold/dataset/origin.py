@@ -29,12 +29,14 @@ class Origin:
     """The folded names of a table's other columns."""
     margins: Mapping[Path, Label] = field(default_factory=dict)
     """For each matrix that seems to end in its margins, its last label."""
-    other_order: str = ""
-    """Why tables joined by position seem out of step, as a sentence about `by_position`."""
+    other_order: tuple[str, str] | None = None
+    """The column that shows tables joined by position to be out of step, and a sentence on how."""
     positive_label: str = ""
     """As typed in a form, where it is text whatever the labels are."""
     kept: Mask | None = None
     """The rows that remain of those read."""
+    numbers_rows: bool = True
+    """False once identical rows have been counted together, since an index then names none."""
     findings: Mapping[str, str] = field(default_factory=dict)
     """What a report should say of its input: a message for each code."""
 
@@ -54,6 +56,10 @@ class Origin:
         if at is None:
             return error
         path, row = error.path[:at], int(error.path[at])
+        if not self.numbers_rows:
+            placed = error.moved(*path)
+            placed.message = placed.about(f"A row of {placed.field}")
+            return placed
         if self.kept is not None:
             row = int(np.flatnonzero(self.kept)[row])
         column = self.columns.get(path)

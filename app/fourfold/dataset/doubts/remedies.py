@@ -20,7 +20,7 @@ def in_words(fix: Fix, otherwise: str = "add that to label_map") -> str:
     return f'set "{option}": {text}' if len(text.encode()) <= LONGEST_BYTES else otherwise
 
 
-def renaming(options: Options, renames: Mapping[str, Mapping[Any, Label]]) -> Fix:
+def renaming(options: Options, renames: Mapping[str, Mapping[Any, Label | None]]) -> Fix:
     """The `label_map` that makes these renames, by column, after those that it makes already."""
     maps = dict(options.label_map or {})
     shared = maps.get("y_pred", {})
@@ -35,10 +35,10 @@ def renaming(options: Options, renames: Mapping[str, Mapping[Any, Label]]) -> Fi
     return Fix(_reading(renames), {"label_map": maps})
 
 
-def _reading(renames: Mapping[str, Mapping[Any, Label]]) -> str:
+def _reading(renames: Mapping[str, Mapping[Any, Label | None]]) -> str:
     pairs = dict.fromkeys(pair for own in renames.values() for pair in own.items())
-    phrases = [
-        f"{shorten(text_of(old)) or 'an empty cell'} as {shorten(text_of(new))}"
-        for old, new in list(pairs)[:MOST_NAMED]
-    ]
+    phrases = []
+    for old, new in list(pairs)[:MOST_NAMED]:
+        cell = shorten(text_of(old)) or "an empty cell"
+        phrases.append(f"{cell} as {'no label' if new is None else shorten(text_of(new))}")
     return f"Read {', '.join(phrases)}{' and so on' if len(pairs) > MOST_NAMED else ''}"

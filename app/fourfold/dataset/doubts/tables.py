@@ -7,7 +7,7 @@ import numpy as np
 
 from fourfold.dataset.columns import Labels
 from fourfold.dataset.doubts.case import ENOUGH_ROWS, Case, Suspicion
-from fourfold.errors import Fix, Path, show
+from fourfold.errors import Fix, Path, shorten, show
 from fourfold.labels import TOTALS, Label, fold
 
 # Orange writes each column's type and role under its name.
@@ -133,5 +133,8 @@ def _unused(field: str, what: str, can_be_used: bool) -> Suspicion:
 
 
 def ids_disagree(case: Case) -> Iterator[Suspicion]:
-    if what := case.dataset.origin.other_order:
-        yield Suspicion(("by_position",), what, "Name that column as id, in place of by_position.")
+    if found := case.dataset.origin.other_order:
+        name, what = found
+        fix = Fix(f"Match the rows by {shorten(name)}", {"id": name, "by_position": None})
+        remedy = "Name that column as id, in place of by_position."
+        yield Suspicion(("by_position",), what, remedy, [fix])

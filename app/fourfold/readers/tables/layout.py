@@ -101,7 +101,7 @@ class Tables(Schema):
         holds_lists = any(asked.kind == "tags" for table in tables for asked in table.columns)
         self.refuse_unless(holds_lists, "a multilabel column of lists", "separator")
         sides, model_names = self._sides(tables, request)
-        other_order = ""
+        other_order = None
         if self.by_position:
             sides = align.by_position(sides, tables)
             other_order = order.other_order(sides, tables, loader.read_ids)

@@ -23,10 +23,10 @@ ReadIds = Callable[[int, Sequence[str]], Mapping[str, Any]]
 
 def other_order(
     sides: Sequence[JoinSide], tables: Sequence[DecodedTable], read_ids: ReadIds
-) -> str:
-    """A sentence on a shared column of ids whose order differs between the sides, or nothing."""
+) -> tuple[str, str] | None:
+    """A shared column of ids whose order differs between the sides, and a sentence on it."""
     if not (names := _shared_columns(sides, tables)):
-        return ""
+        return None
     by_table = [_readable(table_index, names, read_ids) for table_index in range(len(tables))]
     for name in names:
         columns = [
@@ -41,11 +41,11 @@ def other_order(
             # Two measurements may share a few values by chance.
             if moved.any() and 2 * np.count_nonzero(places >= 0) > len(own):
                 row = int(moved.argmax())
-                return (
+                return name, (
                     f"pairs rows whose {show(name)} differs: {show(own[row].as_py())} is "
                     f"{one.where(row)}, but {other.where(int(places[row]))}."
                 )
-    return ""
+    return None
 
 
 def _shared_columns(sides: Sequence[JoinSide], tables: Sequence[DecodedTable]) -> list[str]:

@@ -176,7 +176,8 @@ function arrange() {
   showControl("period", groups.some(({ kind }) => kind === "dates"));
   showControl("ranges", groups.some(hasManyNumbers));
   showControl("strata", valueOf("missing_truth") === "estimate");
-  showControl("bands", applies("strata") && hasManyNumbers(columnNamed(valueOf("strata")) ?? {}));
+  const strata = columnNamed(chosen("strata"));
+  showControl("bands", strata !== undefined && hasManyNumbers(strata));
   showControl("epoch", groups.some(isEpoch));
   showControl("empty-tags", hasTags);
   showControl("challenger_holds", valueOf("challenger") !== "" || hasScoredSecondFile());
