@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from fourfold.errors import Fix, InputError, Path, field_name, show
 from fourfold.limits import in_force
-from fourfold.remedies import FOR_DECIMALS
+from fourfold.remedies import FOR_DECIMALS, USE_AS_SCORES
 
 Label = bool | int | str
 Matching = Literal["strict", "exact", "loose"]
@@ -20,6 +20,7 @@ ONE_KIND = "Numbers and text never match: use one kind throughout."
 INTEGER = re.compile(r"([-+]?(?:0|[1-9][0-9]{0,19}))(?:[.,]0+)?")
 # How numpy.savetxt writes any number by default.
 SAVETXT = re.compile(r"-?[0-9]\.[0-9]{18}e\+0[0-9]")
+PROBABILITY = re.compile(r"0?[.,][0-9]+")
 LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 BOOLEANS = {"true": True, "false": False}
 # How R, pandas, Excel and databases write a missing value in a text file.
@@ -92,6 +93,11 @@ def shift_between(true: Set[Any], predicted: Set[Any]) -> int:
     return int(shift) if are_runs and abs(shift) == 1 else 0
 
 
+def seem_probabilities(labels: Collection[object]) -> bool:
+    """Whether most of these distinct labels are text such as 0.73."""
+    return 2 * sum(bool(PROBABILITY.fullmatch(str(label))) for label in labels) > len(labels)
+
+
 def distinct_labels(
     sources: Mapping[Path, Sequence[Label]], matching: Matching
 ) -> dict[Label, Label]:
@@ -103,7 +109,8 @@ def distinct_labels(
         text, other = isinstance(labels[0], str), sources[first_path][0]
         if text != isinstance(other, str):
             clash = f"holds {show(labels[0])} but {field_name(first_path)} holds {show(other)}."
-            raise InputError("mixed_labels", f"{clash} {ONE_KIND}", *path)
+            fixes = [USE_AS_SCORES] if seem_probabilities(labels) else []
+            raise InputError("mixed_labels", f"{clash} {ONE_KIND}", *path, fixes=fixes)
         # Sorted, so that the order of the rows cannot decide between two spellings.
         for label in sorted(labels, key=lambda label: (len(str(label)), label)) if text else labels:
             known = spelling.setdefault(identity(label, matching), label)

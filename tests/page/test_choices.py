@@ -40,7 +40,7 @@ def test_numbered_scores_go_with_any_spelling_of_0_and_1(home, spell):
 def test_numbered_scores_for_named_classes_ask_which_is_which(home):
     pick(home, {"label": WORDS} | BOTH)
     press(home, "Evaluate")
-    expect_problem(home, "Which class is each of “Scores” about?")
+    expect_problem(home, "are not named after the classes")
     press(home, "prob_0 is no, prob_1 is yes")
     press(home, "Detect yes")
     expect_matrix(home, 5, 0, 5, 10)

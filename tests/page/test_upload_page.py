@@ -167,7 +167,7 @@ def test_probabilities_as_the_truth_ask_whether_the_columns_are_swapped(home, ro
     control(home, "Actual labels").select_option("a")
     control(home, "Predicted labels").select_option("b")
     press(home, "Evaluate")
-    expect_problem(home, "Are the columns swapped?")
+    expect_problem(home, "Are the columns swapped")
     press(home, "Swap the columns")
     expect_matrix(home, f"{rows // 2:,}", 0, 0, f"{rows // 2:,}")
 

@@ -147,3 +147,41 @@ def test_parquet_with_only_lists_is_shown(inspect):
     found = inspect(parquet({"y_true": [["a"], []], "y_pred": [["a", "b"], ["b"]]}))
     assert found["rows"] == 2
     assert [column["kind"] for column in found["columns"]] == ["lists", "lists"]
+
+
+def chances(names, zero=None):
+    """A column for each name, which add up to 1 in each of ten rows."""
+    share = round(1 / (len(names) - bool(zero)), 4)
+    return {name: [0 if name == zero else share] * 10 for name in names}
+
+
+ANIMALS = ["ant", "bee", "cat", "dog", "eel", "fox", "gnu", "hen", "sea lion", "yak"]
+PREFIXED = [f"p_{name}" for name in ANIMALS]
+
+
+@pytest.mark.parametrize(
+    ("labels", "scores"),
+    [
+        (ANIMALS, chances([*PREFIXED[:8], "p_Sea-Lion", "p_yak"])),
+        (ANIMALS, chances([*PREFIXED[:8], "p_sealion", "p_yak"])),
+        (ANIMALS, chances([*ANIMALS[:8], "sealion", "yak"])),
+        (ANIMALS, chances(PREFIXED, zero="p_cat")),
+        (ANIMALS, chances([*PREFIXED, "p_owl"])),
+        (range(10), chances([f"p{code}" for code in range(11)])),
+    ],
+    ids=["respelt", "misspelt", "bare", "zeros", "no true row", "numbered"],
+)
+def test_an_odd_score_column_stays_with_the_others(inspect, labels, scores):
+    table = {"label": labels} | scores | {"price": [1.5] * 10}
+    assert inspect(delimited(table))["likely"]["y_score"] == list(scores)
+
+
+def test_a_column_that_is_only_named_like_the_scores_is_left_out(inspect):
+    table = {"label": ["cat", "dog"] * 5} | chances(["p_cat", "p_dog"]) | {"p_value": [0.3] * 10}
+    assert inspect(delimited(table))["likely"]["y_score"] == ["p_cat", "p_dog"]
+
+
+def test_seconds_since_1970_are_told_how_to_be_dates(api):
+    table = delimited({"y_true": [0, 1], "y_pred": [0, 1], "at": [1772409600, 1772496000]})
+    problem = api.file_refusal(table, options={"buckets": {"at": "week"}})
+    assert "seconds since 1970" in problem["detail"]

@@ -11,7 +11,8 @@ from fourfold.dataset.doubts.case import ENOUGH_ROWS, Case, Suspicion
 from fourfold.dataset.doubts.remedies import in_words, renaming
 from fourfold.dataset.text import markers_in, text_of
 from fourfold.errors import Fix, show, show_some
-from fourfold.labels import shift_between
+from fourfold.labels import AS_SCORES, seem_probabilities, shift_between
+from fourfold.remedies import USE_AS_SCORES
 
 Advice = tuple[str, list[Fix]]
 
@@ -68,6 +69,12 @@ def _recoding(case: Case, name: str, y_pred: Labels) -> Advice | None:
         fix = renaming(options, {name: {label: label + shift for label in sorted(predicted)}})
         by_hand = f"add {shift} to every predicted label, or do so with label_map"
         return f"If they count from different starts, {in_words(fix, by_hand)}.", [fix]
+    if (
+        true.isdisjoint(predicted)
+        and seem_probabilities(predicted)
+        and not seem_probabilities(true)
+    ):
+        return AS_SCORES, [USE_AS_SCORES]
     if true.isdisjoint(predicted) and _cannot_be_chance(len(true), len(predicted), case.rows):
         return _pairings(case, name, sorted(true), sorted(predicted))
     return None

@@ -18,7 +18,6 @@ SEPARATORS = dict.fromkeys("|;," + string.punctuation + "、\uff0c\uff1b・·•
 IN_NAMES = "-_.':/\\>&・·"
 MOST_NAMES = 2000
 MOST_TOKENS = 10_000
-SEVERAL = "Rows have several labels"
 USE_MULTILABEL = (
     "For sets of tags, use the multilabel job (/v1/evaluate/multilabel/file, or "
     "fourfold evaluate --multilabel)"
@@ -37,7 +36,9 @@ def several_labels(case: Case) -> Iterator[Suspicion]:
     elif cell := _list_among([text for text in texts if text not in case.vouched]):
         others = "For one-hot rows, take the argmax. Flatten token sequences to a row per token."
         what = f"holds {show(cell)}, which looks like a list."
-        fixes = [Fix(SEVERAL, {"multilabel": True})] if compares and is_table else []
+        fixes = (
+            [Fix("Rows have several labels", {"multilabel": True})] if compares and is_table else []
+        )
         yield Suspicion(texts[cell], what, f"{USE_MULTILABEL}. {others}", fixes)
     characters = "".join(texts)
     for mark in SEPARATORS:
@@ -49,7 +50,11 @@ def several_labels(case: Case) -> Iterator[Suspicion]:
                 job = "Read a file" if is_multilabel else USE_MULTILABEL
                 remedy = f"{job} with separator {show(mark)}, or send lists."
                 can_split = is_table and (is_multilabel or compares)
-                fixes = [Fix(SEVERAL, {"separator": mark})] if can_split else []
+                fixes = (
+                    [Fix(f"Labels are joined by {show(mark)}", {"separator": mark})]
+                    if can_split
+                    else []
+                )
                 yield Suspicion(texts[cell], what, remedy, fixes)
 
 

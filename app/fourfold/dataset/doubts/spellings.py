@@ -8,7 +8,7 @@ from typing import Any
 
 from fourfold.dataset.doubts.case import Case, Suspicion
 from fourfold.dataset.doubts.remedies import in_words, renaming
-from fourfold.dataset.text import text_of
+from fourfold.dataset.text import DECIMAL, text_of
 from fourfold.errors import Fix, show
 from fourfold.labels import as_integer, fold
 
@@ -32,7 +32,7 @@ def _split_labels(case: Case) -> Iterator[Suspicion]:
         alike.sort(key=lambda text: (text not in case.vouched, text not in true, len(text), text))
         usual, *others = alike
         renames |= {odd: usual for odd in others if _is_respelt(odd, usual, true, case)}
-    if not renames:
+    if not renames or _predicts_scores(case):
         return
     columns = {"y_true": case.dataset.y_true}
     columns |= {p.name or "y_pred": p.y_pred for p in case.dataset.predictions if p.y_pred}
@@ -44,6 +44,15 @@ def _split_labels(case: Case) -> Iterator[Suspicion]:
     fix = renaming(case.options, maps)
     how = in_words(fix, "give each label one spelling, or use label_map")
     yield Suspicion(case.texts[odd], _looks_like(odd, usual), f"To merge them, {how}.", [fix])
+
+
+def _predicts_scores(case: Case) -> bool:
+    """Then 0.0 is no spelling of the class 0, and `check_odd_cells` names the real fault."""
+    y_true = case.dataset.y_true
+    if not y_true.is_text or any(as_integer(str(label)) is None for label in y_true.values):
+        return False
+    cells = {str(v) for _, y_pred in case.predicted() if y_pred.is_text for v in y_pred.values}
+    return any(DECIMAL.match(cell) and as_integer(cell) is None for cell in cells - case.vouched)
 
 
 def _is_respelt(odd: str, usual: str, true: set[Any], case: Case) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from fourfold.dataset.columns import Labels
-from fourfold.errors import InputError, show
+from fourfold.errors import Fix, InputError, show
 from fourfold.readers.label_lists import encode_labels
 from fourfold.readers.lists import in_its_row
 
@@ -84,6 +84,7 @@ def _tags(cell: str, separator: str) -> list[Any]:
             "missing_field",
             f"is {show(cell)}. If {show(mark[0])} joins labels, set separator to it. If it is "
             "part of a label, set separator to a character that no label holds.",
+            fixes=[Fix(f"Labels are joined by {show(mark[0])}", {"separator": mark[0]})],
         )
     return _split(cell, separator)
 

@@ -1,7 +1,7 @@
 // A refusal in the page's own words, with its remedies as buttons.
 const QUOTED = /("(?:[^"\\]|\\.)*")/;
 // The service's names for fields. Those that are plain words too count only at the start.
-const FIELD = /(?<!\.)\b(?:models\[\d+\]\.)?(?:y_[a-z]+|[a-z]+_(?:label|weight|file|kind|truth|prediction|position|matching|id|fpr)|separator)\b/g;
+const FIELD = /(?<![.,])\b(?:models\[\d+\]\.)?(?:y_[a-z]+|[a-z]+_(?:label|weight|file|kind|truth|prediction|position|matching|id|fpr)|separator|strata|slices|threshold\.subject_to)\b(?![.,]\S)/g;
 const LEADING_FIELD = /^(?:(slices|features)\.)?([a-z_]+)(?:\.[a-z_.]+)?\b(?!')/;
 const RULE_CONTROLS = { budget: "budget", precision: "guaranteed", recall: "guaranteed" };
 const SENTENCE = /(?:"(?:[^"\\]|\\.)*"|.)+?(?:[.?](?= [A-Z"])|$)/gs;
@@ -26,7 +26,8 @@ function labelOf(field) {
 
 // The first sentence gives the cause. A later one is left out if it names what a button sets.
 function withoutAdvice({ message, remedies }) {
-  const settings = remedies.flatMap(({ set }) => Object.entries(set));
+  // The page writes the buckets itself, so advice on those cannot be followed here.
+  const settings = [["buckets"], ...remedies.flatMap(({ set }) => Object.entries(set))];
   const isAbout = (sentence, [name, value]) => {
     const written = name.includes("_") ? name : `"${name}"`;
     return sentence.includes(written) || (typeof value === "string" && sentence.includes(`"${value}"`));
@@ -35,9 +36,13 @@ function withoutAdvice({ message, remedies }) {
   return cause + rest.filter((sentence) => !settings.some((setting) => isAbout(sentence, setting))).join("");
 }
 
-function asChoice(advice, id, value) {
+function optionNamed(id, value) {
   const option = [...(controlFor(id)?.options ?? [])].find((each) => `"${each.value}"` === value);
-  if (option) return `${advice.slice(0, 3)} ${id} to “${option.text}”`;
+  return option && `“${option.text}”`;
+}
+
+function asChoice(advice, id, value) {
+  if (optionNamed(id, value)) return `${advice.slice(0, 3)} ${id} to ${optionNamed(id, value)}`;
   return controlFor(id)?.type === "checkbox" ? `tick ${id}` : advice;
 }
 
@@ -51,9 +56,11 @@ function withLeadingFieldNamed(text) {
 
 function explained(problem) {
   if (problem.code === "unauthorized") return "“API key” is missing or wrong.";
-  let text = withoutAdvice(problem);
+  let text = withoutAdvice(problem).replace(/^tp, fp, fn and tn/, "The table of counts");
   if (fieldOnPage(problem.field).startsWith("challenger")) text = text.replace(/^y_[a-z]+/, fieldOnPage(problem.field));
   text = text.replace(/\b[Ss]et ([a-z_]+) to (true|"[a-z]+")/g, asChoice);
+  text = text.replace(/"([a-z_]+)": ("[a-z_]+")/g, (advice, id, value) => optionNamed(id, value) ?? advice);
+  if (/"[a-z_]+": [[{]/.test(text) && problem.field !== "options") text += " That goes in “Other options”.";
   // Every second part is a quotation of the user's own text.
   const named = (words, at) => (at % 2 ? words : words.replace(FIELD, (field) => labelOf(field) ?? field));
   text = withLeadingFieldNamed(text.split(QUOTED).map(named).join(""));

@@ -41,6 +41,7 @@ function setModels([first, second]) {
 }
 
 function follow({ set }) {
+  if (LABEL_SOURCES.some((name) => name in set)) forgetRemedies();
   for (const [name, value] of Object.entries(set)) {
     if (name === "models" && !(name in typedOptions())) setModels(value);
     else if (name === "multilabel") setField("separator", "[");

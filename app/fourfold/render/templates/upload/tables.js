@@ -74,7 +74,8 @@ function offerColumns(keepsChoices) {
   const unseen = (name) => !keepsChoices || !boxesOf("features").some((box) => box.value === name && !box.checked);
 
   const sharedId = shared.find((name) => [likely.id, truth.likely.id].some((id) => id && sameName(id, name)));
-  offer("id", own, (keepsChoices && valueOf("id") !== likely.id && valueOf("id")) || sharedId || likely.id);
+  const isIdChosenByHand = keepsChoices && !["", likely.id].includes(valueOf("id"));
+  offer("id", own, isIdChosenByHand ? valueOf("id") : sharedId ?? likely.id);
   offer("truth_id", namesIn(truth), keepsChoices ? valueOf("truth_id") : "");
   const besideId = tables.truth ? namesIn(truth).filter((name) => !sameName(name, valueOf("id"))) : [];
   const truths = [kept("y_true"), truth.likely.y_true, besideId.length === 1 && besideId[0]];
