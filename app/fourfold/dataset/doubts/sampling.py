@@ -19,6 +19,7 @@ RATIO, SIGNIFICANCE = 1.5, 0.001
 # So many of the kinds that are labelled most often, and least, are tried against each other.
 CANDIDATES = 3
 MOST_STRATA = 20
+UNLABELLED, MISS, HIT = range(3)
 # In standard deviations. It keeps a kind with a few rows from crowding out the others.
 CAUTION = 1.5
 IN_STRATA = (
@@ -65,7 +66,7 @@ def labels_not_random(case: Case) -> Iterator[Suspicion]:
         if scores is not None and scores.ndim == 1:
             yield from _by_score(traffic, champion.y_pred, scores, may_be_late=how == "drop")
     if how == "estimate":
-        yield from _within_strata(traffic)
+        yield from _within_strata(traffic, case.dataset.y_true)
 
 
 def _by_class(traffic: AllRows, y_pred: Labels) -> Iterator[Suspicion]:
@@ -98,26 +99,44 @@ def _by_score(
             yield Suspicion(("y_true",), what, IN_STRATA)
 
 
-def _within_strata(traffic: AllRows) -> Iterator[Suspicion]:
-    """In one stratum, no challenger's class and no slice's group may be labelled more often."""
+def _within_strata(traffic: AllRows, y_true: Labels) -> Iterator[Suspicion]:
+    """A slice's groups, or a challenger's classes, that are labelled unevenly and fare so too."""
     rows = traffic.rows
     champion, *challengers = rows.predictions
     others = {f"whose {show(by)} is": column for by, column in rows.slices.items()}
     others |= {f"that {show(p.name)} predicts as": p.y_pred for p in challengers if p.y_pred}
+    if not others:
+        return
     strata = [c for c in (champion.y_pred, rows.columns.get(STRATA)) if isinstance(c, Labels)]
+    predicted = champion.y_pred.codes[traffic.is_labelled] if champion.y_pred else 0
+    outcome = np.full(len(rows), UNLABELLED, np.uint8)
+    outcome[traffic.is_labelled] = np.where(y_true.codes == predicted, HIT, MISS)
     for words, column in others.items():
-        columns = [*(each.codes for each in (*strata, column)), traffic.is_labelled.view(np.uint8)]
-        sizes = [*(len(each.values) for each in (*strata, column)), 2]
-        (*codes, kind, has_label), totals = tally(columns, sizes, rows.weights)
+        columns = [*(each.codes for each in (*strata, column)), outcome]
+        sizes = [*(len(each.values) for each in (*strata, column)), 3]
+        (*codes, kind, fate), totals = tally(columns, sizes, rows.weights)
         stratum = np.unique(np.ravel_multi_index(codes, sizes[:-2]), return_inverse=True)[1]
-        labelled = totals.weight * has_label
-        largest = np.argsort(-sum_by(stratum, 0, labelled))[:MOST_STRATA]
+        labelled = sum_by(stratum, 0, totals.weight * (fate != UNLABELLED))
+        largest = np.argsort(-labelled)[:MOST_STRATA]
         for own in (stratum == code for code in largest):
-            some, every = (sum_by(kind[own], sizes[-2], n[own]) for n in (labelled, totals.weight))
-            if found := _uneven(some, every, tests=len(largest) * len(others)):
+            table = np.zeros((3, len(column.values)))
+            table[fate[own], kind[own]] = totals.weight[own]
+            if found := _biased(table, tests=len(largest) * len(others)):
                 often, seldom = (show(column.values[code]) for code in (found.often, found.seldom))
                 what = found.said(f"in one stratum {words} {often}", f"{words} {seldom}")
                 yield Suspicion(("y_true",), what, ALSO_BY_IT)
+
+
+def _biased(table: Floats, tests: int) -> Uneven | None:
+    """From the rows by outcome and kind. Uneven labels do no harm if the kinds fare alike."""
+    labelled = table[HIT] + table[MISS]
+    found = _uneven(labelled, table.sum(axis=0) * (labelled > 0), tests)
+    if found is None:
+        return None
+    pair = [found.often, found.seldom]
+    both = table[HIT, pair].sum(), labelled[pair].sum()
+    tail = min(log_hypergeometric_tail(table[HIT, kind], labelled[kind], *both) for kind in pair)
+    return found if tail < log(SIGNIFICANCE) else None
 
 
 def _unexplained(
