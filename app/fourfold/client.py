@@ -119,7 +119,11 @@ def _name_mistakes(reply: Reply, ids: RowIds) -> None:
     """Put each listed row's id in place of the row number that the server gave it."""
     lists = [report.mistakes for report in reply.models()]
     lists += [each.regressions for each in getattr(reply, "comparisons", ())]
-    for mistake in chain.from_iterable(filter(None, lists)):
+    mistakes = list(chain.from_iterable(filter(None, lists)))
+    places = ids.places(int(each.id) for each in mistakes)
+    for mistake in mistakes:
+        if places:
+            mistake.place = places[int(mistake.id)]
         mistake.id = ids.of_row(int(mistake.id))
 
 

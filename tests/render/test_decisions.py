@@ -168,3 +168,12 @@ def test_every_caller_gets_the_gate_of_a_comparison(api, format):
     models = [{"name": "old", "y_pred": OLD}, {"name": "new", "y_pred": NEW}]
     page = api.rendered(format, "compare", **REGIONS, models=models, require=[BY_REGION])
     assert "2 checks: 1 failed, 1 passed." in page
+
+
+@each_format
+def test_an_unclear_verdict_says_how_many_scores_are_worse(format):
+    # Both models flag the same rows, and the challenger is far too sure of its mistakes.
+    models = {"old": {"y_score": [0.8, 0.4, 0.6, 0.2]}, "new": {"y_score": [0.6, 0.01, 0.99, 0.4]}}
+    page = read(fourfold.compare([1, 1, 0, 0], models, count=[400, 100, 100, 400]), format)
+    assert "but worse on 4 of 11 scores" in page.text
+    assert page.text.count("DeLong's variance") == 1

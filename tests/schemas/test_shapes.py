@@ -38,7 +38,7 @@ def rule(**subject_to):
         ("evaluate", {"tp": 1, "fp": 1, "fn": 1, "tn": 1}, "/v1/evaluate/counts"),
         ("evaluate", COMPARED, "/v1/compare"),
         ("evaluate", {"y_true": [1], "y_prob": [0.5]}, "y_score"),
-        ("evaluate", SCORED | {"zzz": 1}, "described at /docs"),
+        ("evaluate", SCORED | {"zzz": 1}, "The fields are y_true, "),
         ("counts", SCORED, "/v1/evaluate (in Python"),
         ("counts", {"confusion_matrix": {}}, '"matrices": [{'),
         ("compare", COMPARED | {"models": {"a": [1], "b": [1]}}, '[{"name": "a", "y_pred": […]}, '),
@@ -50,3 +50,25 @@ def test_the_right_shape_is_shown(http, operation, request_, words):
     detail = http.refusal(operation, **request_)["detail"]
     assert words in detail
     assert len(detail) < 250
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"require": [{"metric": "recall", "min": 0.8}]},
+        {"require": ["recall >= 0.8"]},
+        {"require": [{"score": "recall"}]},
+        {"require": [{"score": "recall", "min": "0.8"}]},
+        {"threshold": {"maximize": "recall", "subject_to": [{"score": "precision", "min": 0.7}]}},
+        {"threshold": {"precision": 0.9}},
+        {"threshold": {}},
+        {"abstain": 0.9},
+        {"costs": {"false_positive": 1}},
+    ],
+)
+def test_a_wrong_shape_is_shown_a_snippet_that_works(api, wrong):
+    rows = {"y_true": [0, 1], "y_score": [0.1, 0.9]}
+    snippet = api.refusal(**rows, **wrong)["detail"].partition("For example, ")[2]
+    fields = json.loads(f"{{{snippet}}}")
+    assert fields.keys() == wrong.keys()
+    assert api.report(**rows, **fields)["n"] == 2

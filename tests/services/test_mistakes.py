@@ -138,3 +138,20 @@ def test_a_gain_that_is_forgone_counts_as_a_cost(api):
     costs = {"tp": [-500, -3, None], "fp": 7}
     listed = api.report(y_true=[1, 1, 0], y_pred=[0, 0, 1], costs=costs, mistakes=3)["mistakes"]
     assert ids(listed) == [0, 2, 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ('y_true,y_score,note\n1,0.9,"two\nlines"\n\n1,0.4,\n0,0.2,\n0,0.99,\n1,0.1,\n', [7, 8, 5]),
+        ('{"y_true": 1, "y_score": 0.4}\n\n{"y_true": 0, "y_score": 0.9}\n', [3, 1]),
+    ],
+)
+def test_a_mistake_in_a_file_is_shown_by_its_line(server, tmp_path, text, lines):
+    (path := tmp_path / "rows").write_text(text)
+    job = {"data": path, "y_score": "y_score", "mistakes": 5}
+    report = fourfold.evaluate(**job)
+    assert [each.place for each in report.mistakes] == [f"line {line}" for line in lines]
+    assert f"line {lines[0]}" in report.to_markdown()
+    with fourfold.Client(server.url, trust_env=False) as client:
+        assert client.evaluate(**job) == report

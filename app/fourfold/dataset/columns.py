@@ -1,6 +1,6 @@
 """Decoded columns. Readers mark what is missing: a label as None, and a number as NaN."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import pairwise
 from operator import is_
@@ -146,6 +146,13 @@ class RowIds:
 
     rows: int
     of_row: Callable[[int], Label]
+    place: Callable[[int], str] | None = None
+    """For a file without ids: from a row to words such as "on line 7"."""
+
+    def places(self, rows: Iterable[int]) -> dict[int, str]:
+        """Looked up in order, so that a file is passed over once."""
+        place = self.place
+        return {row: place(row).partition(" ")[2] for row in sorted(rows)} if place else {}
 
     def __len__(self) -> int:
         return self.rows

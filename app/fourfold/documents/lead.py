@@ -10,7 +10,7 @@ from fourfold.render.blocks import Headline, Table
 from fourfold.render.scores import estimate, holds
 from fourfold.render.text import Cell, Sentence, amount, counted, figure, in_full, name, printable
 from fourfold.render.words import in_message, in_sentence, in_words, score_words
-from fourfold.report.reports import Report
+from fourfold.report.reports import Reply, Report
 from fourfold.report.sections import Comparison, Source
 from fourfold.schemas.paths import PATHS
 
@@ -146,6 +146,24 @@ def _rule(rule: Mapping[str, Any]) -> str:
         f"The threshold was chosen for the {goal} {words(rule.get('maximize') or rule['minimize'])}"
     )
     return f"{said}, with {' and '.join(bounds)}." if bounds else f"{said}."
+
+
+def interval_methods(reply: Reply) -> str:
+    """For a reviewer. docs/statistics.md has them all."""
+    report = reply.models()[0]
+    if not report.intervals:
+        return ""
+    shares = "Clopper-Pearson's for shares of rows"
+    if report.traffic and report.traffic.missing_truth == "estimate":
+        shares = "a stratified sample's for shares of rows"
+    elif report.confusion_matrix and report.confusion_matrix.weighted:
+        shares = "a padded jackknife for shares of weighted rows"
+    methods = [shares] if report.overall else []
+    if report.ranking and not report.ranking.per_class:
+        methods.append("DeLong's variance for ROC AUC")
+    methods.append("a padded jackknife or each row's influence for most other scores")
+    paired = " Differences are paired, row by row." if reply.challenges() else ""
+    return f"Interval methods: {'; '.join(methods)}.{paired}"
 
 
 def source_table(source: Source) -> Table:

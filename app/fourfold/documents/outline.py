@@ -9,6 +9,7 @@ from fourfold.documents.lead import (
     findings_of,
     findings_of_challengers,
     headlines,
+    interval_methods,
     made_from,
     source_table,
     summary,
@@ -70,7 +71,7 @@ def page(reply: Reply) -> Iterator[Passage]:
 def comment(reply: Reply) -> Iterator[Passage]:
     if isinstance(reply, ComparisonReport):
         yield from _comparison_comment(reply)
-        yield from _folded([Cell("Files, columns and options")], _source(reply))
+        yield from _folded([Cell("Files, options and methods")], _source(reply))
     else:
         [report] = reply.models()
         yield from _of_report(report, _passages(report), COMMENT_ORDER)
@@ -113,6 +114,8 @@ def _folded(fold: Sentence, passages: Iterable[Passage]) -> list[Passage]:
 def _source(reply: Reply) -> Iterator[Passage]:
     if reply.source:
         yield Passage(Topic.SOURCE, [source_table(reply.source)])
+    if methods := interval_methods(reply):
+        yield Passage(Topic.SOURCE, [Paragraph([Cell(methods)], is_soft=True)])
 
 
 def _opening(reply: Reply) -> Iterator[Block]:
@@ -147,13 +150,13 @@ def _comparison_page(reply: ComparisonReport) -> Iterator[Passage]:
     lead.append(Bullets(findings_of(reports), "findings"))
     lead.append(Gallery("", list(difference_charts(reply.comparisons))))
     yield Passage(Topic.LEAD, lead)
-    yield from _in_order(_galleries(reports), PAGE_ORDER)
 
     for each in reply.comparisons:
         heading = Heading([name(each.model), Cell(", score by score")])
         differences = Passage(Topic.DIFFERENCES, [heading, difference_table(each, reports)])
-        order = (Topic.SPOTS, Topic.DIFFERENCES, Topic.VERDICTS, *PAGE_ORDER)
+        order = (Topic.DIFFERENCES, Topic.VERDICTS, Topic.SPOTS, *PAGE_ORDER)
         yield from _in_order([differences, *_changes(each, reports)], order)
+    yield from _in_order(_galleries(reports), PAGE_ORDER)
     for report in reports:
         heading = Heading([Cell(f"{_role(report, reply)}: "), name(report.name)], "model")
         facts = Paragraph(summary(report), is_soft=True)

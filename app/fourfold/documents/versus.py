@@ -28,10 +28,13 @@ ROW_HEIGHT = 12
 
 def _caveat(comparison: Comparison) -> str:
     """What must be said in the same breath as the verdict."""
-    if not (count := len(_worse_groups(comparison))):
-        return ""
+    places = []
+    if comparison.verdict != "worse" and (scores := sum(map(_is_worse, comparison.differences))):
+        places.append(f"on {scores} of {counted(len(comparison.differences), 'score')}")
+    if groups := len(_worse_groups(comparison)):
+        places.append(f"in {counted(groups, 'group')}")
     joint = "and" if comparison.verdict == "worse" else "but"
-    return f"{joint} worse in {counted(count, 'group')}"
+    return f"{joint} worse {' and '.join(places)}" if places else ""
 
 
 def verdict_heading(comparison: Comparison) -> Heading:
@@ -124,7 +127,8 @@ def difference_table(comparison: Comparison, reports: Sequence[Report]) -> Table
     if test := comparison.mcnemar:
         note += (
             f" Only the champion is right on {test.only_champion_right:,} rows, and only the "
-            f"challenger on {test.only_challenger_right:,} (McNemar p = {figure(test.p_value)})."
+            f"challenger on {test.only_challenger_right:,}. Equally accurate models would "
+            f"differ so much with a chance of {figure(test.p_value)} (McNemar's test)."
         )
     return Table("", ("Score", "Difference", "Champion", "Challenger"), rows, note=note)
 

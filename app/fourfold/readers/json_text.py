@@ -30,7 +30,10 @@ def parse_json(body: bytes) -> object:
     except ValueError as error:
         reason = shorten(str(error), 160)
         code = "duplicate_key" if "duplicate key" in reason else "invalid_json"
-        raise InputError(code, f"is not readable JSON: {reason}.") from None
+        complaint = f"is not readable JSON: {reason}."
+        if code == "invalid_json":
+            complaint += " JSON has double quotes, true, false and null, and no trailing commas."
+        raise InputError(code, complaint) from None
 
 
 def _parsed(text: bytes) -> object:

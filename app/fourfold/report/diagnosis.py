@@ -50,6 +50,8 @@ class Mistake(Section, nullable=("predicted",)):
 
     id: Label
     """From `id`, or else the row's place among those sent, counted from 0."""
+    place: str | None = None
+    """Where it stands in a file that has no `id`, such as `line 7`."""
     actual: Label | list[Label]
     predicted: Label | list[Label] | None
     score: float | None = None

@@ -17,14 +17,21 @@ from pydantic_core import core_schema
 
 from fourfold.errors import InputError, show, suggest, within
 from fourfold.labels import ONE_KIND, Label, read_label
-from fourfold.limits import check_distinct, in_force, in_python
+from fourfold.limits import check_distinct
 
 Validated = TypeVar("Validated", bound=BaseModel)
 JsonSchema = dict[str, Any]
 JobName = Literal["evaluate", "counts", "multilabel", "compare"]
 
 UNION_TAGS = OBJECT, LIST, OTHER = "<object>", "<list>", "<other>"
-MOST_FIELDS_LISTED = 8
+# Shown beside a fault in the shape of these fields.
+SNIPPETS = {
+    "require": '[{"score": "recall", "min": 0.9}]',
+    "threshold": '{"maximize": "recall", "subject_to": {"precision": {"min": 0.9}}}',
+    "models": '[{"name": "champion", "y_pred": […]}, {"name": "challenger", "y_score": […]}]',
+    "abstain": '{"min_accuracy": 0.98}',
+    "costs": '{"fp": 5, "fn": 200}',
+}
 LABEL_SCHEMA = {"anyOf": [{"type": "string"}, {"type": "integer"}, {"type": "boolean"}]}
 NULL: JsonSchema = {"type": "null"}
 NUMBER: JsonSchema = {"type": "number"}
@@ -58,10 +65,7 @@ class Schema(BaseModel):
     def _hint(cls, name: str, known: Collection[str]) -> str:
         if name in cls.misplaced:
             return f" {cls.misplaced[name]}"
-        # A caller in Python has no server to look them up on.
-        is_listed = len(known) <= MOST_FIELDS_LISTED or in_force() is in_python()
-        listed = ", ".join(known) if is_listed else "described at /docs"
-        return suggest(name, known) or f" The fields are {listed}."
+        return suggest(name, known) or f" The fields are {', '.join(known)}."
 
     def first_set(self, names: Iterable[str]) -> str | None:
         """The first of these fields that is not at its default."""
@@ -130,7 +134,18 @@ def validate(schema: type[Validated], data: object) -> Validated:
     # A request's options are a schema of their own, but are written beside its columns.
     if path[:1] == ["options"] and hasattr(schema, "takes"):
         del path[0]
-    raise fault.moved(*path, *fault.path)
+    raise _with_snippet(fault.moved(*path, *fault.path))
+
+
+def _with_snippet(fault: InputError) -> InputError:
+    field = str(fault.path[0]) if fault.path else ""
+    is_shape = fault.code in ("unknown_field", "missing_field", "invalid_value")
+    # A field that is unknown itself belongs to another job.
+    is_known = fault.code != "unknown_field" or len(fault.path) > 1
+    if field not in SNIPPETS or not (is_shape and is_known) or '{"' in fault.complaint:
+        return fault
+    complaint = f'{fault.complaint} For example, "{field}": {SNIPPETS[field]}'
+    return InputError(fault.code, complaint, *fault.path)
 
 
 def read_by(read: Callable[[Any], object]) -> GetPydanticSchema:

@@ -10,7 +10,7 @@ from fourfold.metrics.counts import LARGEST
 from fourfold.metrics.score import Score
 from fourfold.schemas.base import LIST, OBJECT, OTHER, OneLabel, Schema, by_shape, read_by
 from fourfold.schemas.paths import ReportScore, RuleScore, ScorePath, resolve_in_rule
-from fourfold.schemas.shapes import abstain_shape, subject_to_shape, threshold_shape
+from fourfold.schemas.shapes import subject_to_shape, threshold_shape
 
 # (0.95 + 0.85) / 2 falls short of 0.9 in floats. Numbers this close, relatively, count as equal.
 ROUNDING = 1e-15
@@ -300,7 +300,6 @@ FixedThreshold = Annotated[
 Abstain = Annotated[
     Annotated[bool, Tag(OTHER)] | Annotated[AbstentionRule, Tag(OBJECT)],
     Discriminator(lambda value: OBJECT if isinstance(value, dict) else OTHER),
-    BeforeValidator(abstain_shape),
 ]
 Costs = Annotated[
     Annotated[OutcomeCosts, Tag(OBJECT)]

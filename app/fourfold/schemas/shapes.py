@@ -4,9 +4,10 @@ import json
 from typing import Any
 
 from fourfold.errors import InputError, show
+from fourfold.schemas.base import SNIPPETS
 from fourfold.schemas.paths import IN_RULES, PATHS
 
-REQUIRE = '"require": [{"score": "recall", "min": 0.9}]'
+REQUIRE = f'"require": {SNIPPETS["require"]}'
 ELSEWHERE = (
     'Send this same body to {} (on an ML platform, add "operation": "{}"; in Python, call {}).'
 )
@@ -65,13 +66,6 @@ def threshold_shape(value: Any) -> Any:
     raise InputError("invalid_value", complaint + rule)
 
 
-def abstain_shape(value: Any) -> Any:
-    if not isinstance(value, bool | dict):
-        complaint = 'must be true, or a rule: "abstain": {"min_accuracy": 0.98}'
-        raise InputError("invalid_value", complaint)
-    return value
-
-
 def subject_to_shape(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
@@ -90,10 +84,6 @@ def require_shape(value: Any) -> Any:
         if name in PATHS:
             own = _bounded(name, check[name], f'"score": "{name}", ')
             raise InputError("invalid_value", f"must be a list of checks, each like {own}")
-    if not isinstance(value, list):
-        raise InputError(
-            "invalid_value", f"is {show(value)}, but must be a list of checks: {REQUIRE}"
-        )
     return value
 
 

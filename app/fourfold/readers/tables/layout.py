@@ -119,9 +119,9 @@ class Tables(Schema):
             decoded.columns[CLUSTER] = Numbers(np.where(clusters.missing(), np.nan, clusters.codes))
         if self.id and request.options.mistakes:
             decoded.ids = align.row_ids(sides, tables)
-        elif request.options.where and request.options.mistakes:
+        elif request.options.mistakes and places:
             sent = tables[sides[0].table_index].row_numbers[sides[0].rows]
-            decoded.ids = RowIds(len(sent), lambda row: int(sent[row]))
+            decoded.ids = RowIds(len(sent), lambda row: int(sent[row]), sides[-1].place)
         if model_names:
             decoded.models = models.predictions(model_names, request.options)
         origin = replace(self._origin(tables, places), other_order=other_order)

@@ -28,7 +28,7 @@ def findings(study: Study, report: Report) -> Findings:
         cause = "the threshold was chosen on these rows"
         if report.n is None:
             cause = "weighted matrices do not tell how many rows they hold"
-        yield "no_intervals", f"confidence_level adds no intervals here, because {cause}."
+        yield "no_intervals", f"There are no intervals, because {cause}."
 
 
 def _about_few_rows(evidence: Evidence) -> Findings:

@@ -131,8 +131,9 @@ def findings(study: Study, _: Report) -> Findings:
     if len(classes) <= 2 and classes.positive is None:
         yield (
             "positive_label_needed",
-            f"Set positive_label to the class to be detected (the labels are "
-            f"{show_some(classes.labels)}) to get the binary section. It is never guessed.",
+            f"No class is named as the one to be detected ({show_some(classes.labels)}), and that "
+            "is never guessed. Choose the positive class (positive_label) to see its alerts, "
+            "false alarms and misses.",
         )
     if classes.listed == len(classes):
         return

@@ -48,6 +48,7 @@ def _mistakes(model: Evidence, champion: Evidence | None = None) -> list[Mistake
 
     listed = found[top]
     sent = listed if rows.origin.kept is None else np.flatnonzero(rows.origin.kept)[listed]
+    places = rows.ids.places(sent.tolist()) if rows.ids else {}
     counts = rows.weights.counts
     nothing = [None] * len(top)
     true, given = rows.y_true[listed], model.y_pred[listed]
@@ -55,6 +56,7 @@ def _mistakes(model: Evidence, champion: Evidence | None = None) -> list[Mistake
     predicted, predicted_omitted = _labels(given, true)
     columns = {
         "id": [rows.ids.of_row(row) if rows.ids else row for row in sent.tolist()],
+        "place": [places.get(row) for row in sent.tolist()],
         "actual": actual,
         "actual_omitted": actual_omitted,
         "predicted": predicted,
@@ -133,13 +135,16 @@ def _table(title: str, mistakes: Sequence[Mistake]) -> Table:
         return Table(title, (), (), note="There are none.")
     extras = [field for field in ("score", "cost", "count") if field in vars(mistakes[0])]
     rows = [
-        [name(each.id), _label_cell(each.actual, each.actual_omitted)]
+        [name(each.place or each.id), _label_cell(each.actual, each.actual_omitted)]
         + [_label_cell(each.predicted, each.predicted_omitted)]
         + [number(getattr(each, field)) for field in extras]
         for each in mistakes
     ]
     head = ["Row", "Actual", "Predicted", *(field.capitalize() for field in extras)]
-    return Table(title, head, rows).capped("first", MOST_MISTAKES)
+    note = ""
+    if not mistakes[0].place and all(type(each.id) is int for each in mistakes):
+        note = "A row goes by its id, or if none was sent, by its place counted from 0."
+    return Table(title, head, rows, note=note).capped("first", MOST_MISTAKES)
 
 
 def _label_cell(labels: object, omitted: int | None) -> Cell:

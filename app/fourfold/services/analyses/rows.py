@@ -81,7 +81,10 @@ def findings(study: Study, report: Report) -> Findings:
     for sliced in study.slices:
         pairs = zip(sliced.grouping.values, sliced.groups, strict=True)
         if emptied := [value for value, group in pairs if group.n == 0]:
-            message += f" In {show(sliced.by)}, no row remains of {show_some(emptied)}."
+            named = [value for value in emptied if value is not None]
+            which = [show_some(named)] if named else []
+            which += ["the rows that have no value there"] if None in emptied else []
+            message += f" In {show(sliced.by)}, no row remains of {', nor of '.join(which)}."
             break
     yield "rows_not_scored", message
 

@@ -157,12 +157,16 @@ def _worst_first(entry: ClassScores) -> tuple[bool, float, float]:
 
 def _average_table(report: Report, shown: Sequence[Score]) -> Table:
     scores = [score for score in shown if score in AVERAGED_SCORES]
+    # With two classes the others say little more than accuracy.
+    kinds = ["macro"] if report.task == "binary" else ALL_AVERAGES
     rows = [
         [Cell(kind.capitalize()), *(estimate(report, ScorePath(kind, score)) for score in scores)]
-        for kind in ALL_AVERAGES
+        for kind in kinds
         if getattr(report, kind)
     ]
     note = "Macro treats classes alike, micro pools their counts, and weighted goes by size."
+    if report.task == "binary":
+        note = "Macro treats both classes alike."
     if report.samples:
         note += " Samples is the mean over rows."
     return Table("Averages", ("Average", *_heads(scores, report.macro)), rows, note=note)

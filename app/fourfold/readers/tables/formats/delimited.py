@@ -111,11 +111,23 @@ def read_delimited(text: Content, asked: Sequence[Asked], has_header: bool) -> R
         if outer_batches and not _are_row_names(*pa.Table.from_batches(outer_batches).columns):
             raise ragged(named)
 
+    last_row, last_offset, last_line = 0, body, line_at(body)
+
+    def place(row: int) -> str:
+        """It goes on from the row last asked for, if that lies before."""
+        nonlocal last_row, last_offset, last_line
+        if row < last_row:
+            last_row, last_offset, last_line = 0, body, line_at(body)
+        offset = dialect.after_rows(text, last_offset, row - last_row)
+        last_line += count_byte(memoryview(text)[last_offset:offset], b"\n")
+        last_row, last_offset = row, offset
+        return f"on line {last_line}"
+
     return RawTable(
         positions,
         batches(),
         header,
-        lambda row: f"on line {line_at(dialect.after_rows(text, body, row))}",
+        place,
         is_text=True,
         decimal_comma_likely=dialect.separator == ";",
     )

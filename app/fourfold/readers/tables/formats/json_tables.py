@@ -4,14 +4,16 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
-from itertools import chain, islice
+from functools import cache
+from itertools import chain
 from typing import Any
 
 import jiter
+import numpy as np
 
 from fourfold.errors import InputError, shorten, show
 from fourfold.labels import fold
+from fourfold.metrics.counts import Codes
 from fourfold.readers.json_text import check_containers
 from fourfold.readers.tables.arrow_types import BRACKETS
 from fourfold.readers.tables.columns import Asked, locate, matcher
@@ -53,7 +55,7 @@ def _parsed(text: bytes) -> object:
 
 
 def read_json(text: Content, document: Any, asked: Sequence[Asked]) -> RawTable:
-    on_line = partial(line_of, text)
+    on_line = line_finder(text)
     if document is None:
         return _from_records(parsed_lines(text), asked, on_line)
     if isinstance(document, list):
@@ -109,9 +111,12 @@ def _lines(text: Content) -> Iterator[tuple[int, bytes]]:
     return ((number, line) for number, line in enumerate(lines, 1) if not line.isspace())
 
 
-def line_of(text: Content, row: int) -> str:
-    number, _ = next(islice(_lines(text), row, None))
-    return f"on line {number}"
+def line_finder(text: Content) -> Place:
+    @cache
+    def numbers() -> Codes:
+        return np.fromiter((number for number, _ in _lines(text)), np.int64)
+
+    return lambda row: f"on line {numbers()[row]}"
 
 
 def parsed_lines(text: Content) -> Iterator[object]:

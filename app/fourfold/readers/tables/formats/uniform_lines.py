@@ -19,7 +19,7 @@ import pyarrow.json
 from fourfold.labels import EXACT_IN_FLOAT, fold
 from fourfold.readers.tables.columns import Asked, label_places, locate
 from fourfold.readers.tables.formats.blocks import Content, has_match, line_blocks
-from fourfold.readers.tables.formats.json_tables import line_of, parsed_lines
+from fourfold.readers.tables.formats.json_tables import line_finder, parsed_lines
 from fourfold.readers.tables.nested import routes_of, values_at
 from fourfold.readers.tables.raw import RawTable
 from fourfold.readers.threads import in_threads
@@ -85,7 +85,7 @@ def read_uniform_lines(text: Content, asked: Sequence[Asked]) -> RawTable:
         return batch
 
     batches = in_threads(parse, list(line_blocks(text)))
-    return RawTable(positions, batches, header, lambda row: line_of(text, row))
+    return RawTable(positions, batches, header, line_finder(text))
 
 
 def _reads_alike(cells: Any, column: Asked) -> bool:
