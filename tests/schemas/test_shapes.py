@@ -38,7 +38,6 @@ def rule(**subject_to):
         ("evaluate", {"tp": 1, "fp": 1, "fn": 1, "tn": 1}, "/v1/evaluate/counts"),
         ("evaluate", COMPARED, "/v1/compare"),
         ("evaluate", {"y_true": [1], "y_prob": [0.5]}, "y_score"),
-        ("evaluate", SCORED | {"zzz": 1}, "The fields are y_true, "),
         ("counts", SCORED, "/v1/evaluate (in Python"),
         ("counts", {"confusion_matrix": {}}, '"matrices": [{'),
         ("compare", COMPARED | {"models": {"a": [1], "b": [1]}}, '[{"name": "a", "y_pred": […]}, '),
@@ -72,3 +71,9 @@ def test_a_wrong_shape_is_shown_a_snippet_that_works(api, wrong):
     fields = json.loads(f"{{{snippet}}}")
     assert fields.keys() == wrong.keys()
     assert api.report(**rows, **fields)["n"] == 2
+
+
+def test_an_unknown_field_is_shown_the_known_ones(api):
+    detail = api.refusal(y_true=[1], y_pred=[1], zzz=1)["detail"]
+    assert "The fields are y_true, " in detail
+    assert len(detail) < 700
