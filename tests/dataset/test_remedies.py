@@ -213,7 +213,7 @@ def test_tags_are_split(api, job, mark):
     remedies = offered(api.refused(upload(api, table, request, job)))
     request = request | remedies[f'Labels are joined by "{mark}"']
     reply = api.accepted(upload(api, table, request, job), job)
-    classes = reply.get("reports", [reply])[0]["classes"]
+    classes = reply.get("reports", [reply])[0]["per_class"]
     assert [each["label"] for each in classes] == ["a", "b"]
 
 
