@@ -77,7 +77,10 @@ def check_distinct(count: int, groups: bool = False) -> None:
     """The distinct values of a column of labels, or of slices."""
     limits = in_force()
     if groups and count > limits.max_groups:
-        complaint = f"holds more than {limits.max_groups:,} groups. Use coarser ones."
+        complaint = (
+            f"holds more than {limits.max_groups:,} groups. Use coarser ones, or cut numbers and "
+            "dates into ranges with buckets."
+        )
         raise InputError("too_many_groups", complaint + or_raise("GROUPS"))
     if not groups and count > limits.max_classes:
         complaint = (

@@ -67,6 +67,12 @@ CASES = {
         ["The labelled rows are a test set"],
         ([[90, 20], [10, 80]],),
     ),
+    "test set at once": Case(
+        AUDIT,
+        LABELS | {"count": "n"},
+        ["The labelled rows are a test set"],
+        ([[90, 20], [10, 80]],),
+    ),
     "letter case": labelled(WORDS, ["YES", *SAID[1:]], ["Merge them"]),
     "where": Case(
         {"t": TRUTH, "p": GUESS, "split": ["test", "Test"] * 10},
@@ -263,3 +269,9 @@ def test_a_remedy_never_holds_an_array():
     with pytest.raises(fourfold.InputError) as raised:
         fourfold.evaluate(np.array(TRUTH), np.array(CHANCE))
     assert json.dumps(raised.value.remedies) == "[]"
+
+
+def test_an_accepted_doubt_names_its_model():
+    models = {"old": [0, 1] * 10, "new": [1, 2] * 10}
+    report = fourfold.compare([0, 1] * 10, models, accept=["labels_disjoint"])
+    assert 'For "new", y_pred holds 1, 2' in report.reports[0].findings[0].message

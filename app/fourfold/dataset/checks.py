@@ -1,6 +1,6 @@
 """What the values of a column must be. Each check looks at the whole array at once."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from math import log
 
 import numpy as np
@@ -19,6 +19,7 @@ DROP_SCORE = (
 )
 DROP_UNANSWERED = Fix("Leave them out, which can flatter", {"missing_prediction": "drop"})
 ESTIMATE = Fix("The labelled rows are a random sample", {"missing_truth": "estimate"})
+TEST_SET = Fix("The labelled rows are a test set", {"missing_truth": "estimate_from_test_set"})
 KINDS = {
     "probability": "probabilities",
     "percent": "percentages",
@@ -42,23 +43,20 @@ def require(
         raise InputError(code, f"is {shown}, but {rule}", *path, *index, fixes=fixes)
 
 
-def missing_remedy(path: Path) -> str:
-    if path[0] == "y_true":
-        return (
-            'If the labelled rows are like the others, set "missing_truth": "drop". If they were '
-            'picked by their prediction, as in an audit, set it to "estimate".'
-        )
-    return (
-        'To score such rows as mistakes, set "missing_prediction": "wrong". "drop" leaves them '
-        "out, which flatters a model that skips the hard ones."
-    )
-
-
-def missing_fixes(path: Path, can_estimate: bool) -> list[Fix]:
+def missing_advice(path: Path, estimates: Sequence[Fix]) -> tuple[str, list[Fix]]:
+    """What to do about a missing label, in words and as fixes."""
     if path[0] != "y_true":
-        return [Fix("Count them as wrong", {"missing_prediction": "wrong"}), DROP_UNANSWERED]
-    drop = Fix("Leave those rows out", {"missing_truth": "drop"})
-    return [drop, ESTIMATE] if can_estimate else [drop]
+        words = (
+            'To score such rows as mistakes, set "missing_prediction": "wrong". "drop" leaves them '
+            "out, which flatters a model that skips the hard ones."
+        )
+        return words, [Fix("Count them as wrong", {"missing_prediction": "wrong"}), DROP_UNANSWERED]
+    words = 'If the labelled rows are like the others, set "missing_truth": "drop".'
+    if ESTIMATE in estimates:
+        words += ' If they were picked by their prediction, as in an audit, set it to "estimate".'
+    if TEST_SET in estimates:
+        words += ' If they are a separate test set, set it to "estimate_from_test_set".'
+    return words, [Fix("Leave those rows out", {"missing_truth": "drop"}), *estimates]
 
 
 def kind_fix(new: ScoreKind, old: ScoreKind, threshold: object) -> Fix:

@@ -7,8 +7,8 @@ from typing import Self, TypeVar
 from fourfold.dataset import checks
 from fourfold.dataset.columns import Column, Header, Labels, Numbers, RowIds
 from fourfold.dataset.origin import Origin
-from fourfold.errors import InputError, Path
-from fourfold.labels import Label
+from fourfold.errors import Fix, InputError, Path
+from fourfold.labels import MARKERS, Label
 from fourfold.metrics.counts import Codes, Floats, Mask
 from fourfold.metrics.record import record
 from fourfold.metrics.tally import Weights
@@ -154,9 +154,13 @@ class Dataset:
         return self.y_true.lengths is not None
 
     @property
-    def can_estimate(self) -> bool:
-        """Whether its columns allow `"missing_truth": "estimate"`."""
-        return not (self.is_multilabel or self.weights.sampled or self.features)
+    def estimates(self) -> list[Fix]:
+        """The ways to estimate from the labelled rows that its columns allow."""
+        if self.is_multilabel or self.weights.sampled:
+            return []
+        classes = set(self.y_true.values) - {None, "", *MARKERS}
+        fixes = [] if self.features else [checks.ESTIMATE]
+        return [*fixes, checks.TEST_SET] if len(classes) == 2 else fixes
 
     @property
     def weights_field(self) -> str:
@@ -225,9 +229,8 @@ class Dataset:
             if None in labels.values:
                 found = "is empty." if labels.is_text else "is null or NaN."
                 place = labels.place_of(labels.values.index(None))
-                complaint = f"{found} {checks.missing_remedy(path)}"
-                fixes = checks.missing_fixes(path, self.can_estimate)
-                raise InputError("invalid_label", complaint, *path, *place, fixes=fixes)
+                advice, fixes = checks.missing_advice(path, self.estimates)
+                raise InputError("invalid_label", f"{found} {advice}", *path, *place, fixes=fixes)
 
     def _check_shape(self, slices: Mapping[str, Column]) -> None:
         for path, column in self._columns(slices):

@@ -17,7 +17,7 @@ from fourfold.dataset.doubts import (
     tables,
 )
 from fourfold.dataset.doubts.case import Case, Suspicion
-from fourfold.errors import Fix, InputError
+from fourfold.errors import Fix, InputError, show
 from fourfold.schemas.options import DoubtCode
 
 __all__ = ["DOUBTS", "Case", "judge_doubts"]
@@ -65,8 +65,18 @@ def judge_doubts(case: Case) -> Dataset:
             complaint = f"{suspicion.what} {suspicion.remedy} {accept}"
             fixes = [*suspicion.fixes, Fix("It is right as it stands", {"accept": codes})]
             raise InputError(doubt.code, complaint, *suspicion.path, fixes=fixes)
-        told = case.dataset.origin.placed(InputError(doubt.code, suspicion.what, *suspicion.path))
+        told = _for_a_reader(case.dataset, InputError(doubt.code, suspicion.what, *suspicion.path))
         findings[doubt.code] = f"{told} It was taken as it stands, since accept lists it."
     if not findings:
         return case.dataset
     return replace(case.dataset, origin=case.dataset.origin.noting(findings))
+
+
+def _for_a_reader(dataset: Dataset, error: InputError) -> str:
+    """Its message with a model's name, since a report's reader has not seen the request."""
+    told = dataset.origin.placed(error).message
+    if error.path[:1] != ("models",):
+        return told
+    index = int(error.path[1])
+    name = show(dataset.predictions[index].name)
+    return f"For {name}, {told.removeprefix(f'models[{index}].')}"

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fourfold.dataset.checks import missing_fixes, missing_remedy
+from fourfold.dataset.checks import missing_advice
 from fourfold.dataset.columns import Labels
 from fourfold.dataset.doubts.case import ENOUGH_ROWS, Case, Suspicion
 from fourfold.dataset.doubts.remedies import in_words, renaming
@@ -23,8 +23,8 @@ def missing_marker(case: Case) -> Iterator[Suspicion]:
             if marker not in case.vouched:
                 place = column.place_of(column.values.index(marker))
                 what = f"is {show(marker)}, which looks like a missing label."
-                fixes = missing_fixes(path, case.dataset.can_estimate)
-                yield Suspicion((*path, *place), what, missing_remedy(path), fixes)
+                advice = missing_advice(path, case.dataset.estimates)
+                yield Suspicion((*path, *place), what, *advice)
 
 
 def labels_disjoint(case: Case) -> Iterator[Suspicion]:

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fourfold.dataset.checks import ESTIMATE
 from fourfold.dataset.columns import Labels
 from fourfold.dataset.dataset import STRATA, AllRows
 from fourfold.dataset.doubts.case import Case, Suspicion
-from fourfold.errors import Fix, show
+from fourfold.errors import show
 from fourfold.metrics.counts import Codes, Floats, Mask, divide
 from fourfold.metrics.tails import log_hypergeometric_tail
 from fourfold.metrics.tally import Weights, sum_by, tally
@@ -28,7 +27,6 @@ IN_STRATA = (
     '"estimate". To cut scores into bands, name them as strata and add "buckets": {"strata": '
     "[0.1, 0.5, 0.9]}, with your own edges."
 )
-TEST_SET = Fix("The labelled rows are a test set", {"missing_truth": "estimate_from_test_set"})
 ALSO_BY_IT = (
     "So labels were drawn by that too. Name that column as strata. If the newest rows merely lack "
     "labels, leave them out with where."
@@ -75,10 +73,7 @@ def _by_class(case: Case, traffic: AllRows, y_pred: Labels) -> Iterator[Suspicio
     if found := _unexplained(traffic, y_pred.codes, len(y_pred.values), may_be_late=True):
         names = (y_pred.values[found.often], y_pred.values[found.seldom])
         words = ("with no answer" if n is None else f"predicted as {show(n)}" for n in names)
-        fixes = [ESTIMATE] if case.dataset.can_estimate else []
-        if case.classes and len(case.classes) == 2:
-            fixes.append(TEST_SET)
-        yield Suspicion(("y_true",), found.said(*words), WHICH_WAY, fixes)
+        yield Suspicion(("y_true",), found.said(*words), WHICH_WAY, case.dataset.estimates)
 
 
 def _by_score(
