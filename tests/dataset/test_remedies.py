@@ -271,7 +271,8 @@ def test_a_remedy_never_holds_an_array():
     assert json.dumps(raised.value.remedies) == "[]"
 
 
-def test_an_accepted_doubt_names_its_model():
+@pytest.mark.parametrize("champion", ["old", "new"])
+def test_an_accepted_doubt_names_its_model(champion):
     models = {"old": [0, 1] * 10, "new": [1, 2] * 10}
-    report = fourfold.compare([0, 1] * 10, models, accept=["labels_disjoint"])
+    report = fourfold.compare([0, 1] * 10, models, champion=champion, accept=["labels_disjoint"])
     assert 'For "new", y_pred holds 1, 2' in report.reports[0].findings[0].message

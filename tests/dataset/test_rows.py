@@ -213,7 +213,7 @@ def test_listed_text_settles_what_a_files_cells_are(api, rows):
 def test_a_group_with_no_row_left_is_named_as_it_was_spelt(api):
     rows = {"y_true": [0, 1, None], "y_pred": [0, 1, 1], "slices": {"site": ["US", "US", "EU"]}}
     report = api.report(**rows, missing_truth="drop")
-    assert 'no row remains of "EU"' in report["findings"][0]["message"]
+    assert 'is "EU"' in report["findings"][0]["message"]
 
 
 def test_leaving_out_every_row_is_refused(api):

@@ -136,7 +136,7 @@ def test_the_source_and_the_rows_sent(format, tmp_path):
     assert [page.row(site)[0] for site in "ab"] == ["3", "1"]
     assert "3 sent: 1 unlabelled" in page.text
     assert page.row("file") == ["run.csv"]
-    assert page.row("y_true") == ["truth from the table"]
+    assert page.row("truth") == ["truth from the table"]
     assert page.row("missing_truth") == ['"drop"']
 
 

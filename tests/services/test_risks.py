@@ -250,9 +250,9 @@ def test_slope_and_intercept_are_statsmodels(api, random, kind):
     [([0.1, 0.3, 0.3, 0.9], ["slope"]), ([0, 0.6, 0.3, 0.9], ["slope", "intercept"])],
 )
 def test_a_fit_that_does_not_exist_is_null_with_its_reason(api, scores, undefined):
-    report = api.report(y_true=[0, 0, 1, 1], y_score=scores, **FITS)
+    report = api.report(y_true=[0, 0, 1, 1], y_score=scores, slices={"site": [1] * 4}, **FITS)
     assert [name for name, value in report["calibration"].items() if value is None] == undefined
-    assert "undefined_score" in codes(report)
+    assert "such as slope, because a probability is 0 or 1" in str(report["findings"])
 
 
 @pytest.mark.parametrize(

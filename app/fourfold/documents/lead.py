@@ -42,14 +42,21 @@ def summary(report: Report, with_threshold: bool = True) -> Sentence:
     if classes and report.task != "binary":
         facts.append(f"{len(classes):,} classes")
     if report.confusion_matrix and report.confusion_matrix.weighted:
-        is_estimate = report.traffic and report.traffic.missing_truth == "estimate"
-        facts.append("estimated for all rows" if is_estimate else "weighted")
+        facts.append("estimated for all rows" if _is_estimate(report) else "weighted")
     if with_threshold and (threshold := report.threshold):
         facts.append(f"threshold {in_full(threshold.value)} ({threshold.source})")
     if report.confidence_level:
         facts.append(f"{100 * report.confidence_level:g}% intervals")
     positive = [Cell(" · positive class "), name(report.binary.label)] if report.binary else []
     return [Cell(" · ".join(facts)), *positive]
+
+
+def _is_estimate(report: Report) -> bool:
+    return report.traffic is not None and report.traffic.missing_truth == "estimate"
+
+
+def _roughly(rows: float | None) -> str:
+    return amount(rows) if rows is None else f"≈{rows:,.0f}"
 
 
 def headlines(report: Report) -> Iterator[Headline]:
@@ -61,15 +68,14 @@ def headlines(report: Report) -> Iterator[Headline]:
             if holds(report, PATHS[path]):
                 yield Headline(title, estimate(report, PATHS[path]), note)
     if own := report.binary:
-        found = f"{amount(own.tp)} of {amount(own.support)} found, {amount(own.fn)} missed"
+        rows = _roughly if _is_estimate(report) else amount
+        found = f"{rows(own.tp)} of {rows(own.support)} found, {rows(own.fn)} missed"
         if own.support is None:
             found = "it needs labels where there are none"
         yield scored("binary.recall", found)
-        yield scored(
-            "binary.precision", f"{amount(own.tp)} of {amount(own.predicted)} alerts right"
-        )
+        yield scored("binary.precision", f"{rows(own.tp)} of {amount(own.predicted)} alerts right")
         alerts = Cell(amount(own.predicted), "number")
-        yield Headline("Alerts", alerts, f"{amount(own.fp)} of them false positives")
+        yield Headline("Alerts", alerts, f"{rows(own.fp)} of them false positives")
     if report.overall and report.task != "multilabel":
         yield scored(
             "overall.accuracy", f"{figure(report.overall.majority_accuracy)} with no model"
@@ -172,7 +178,8 @@ def source_table(source: Source) -> Table:
     rows = [[Cell(field), name(value)] for field, value in facts if value is not None]
     for field, used in source.columns.items():
         columns = used if isinstance(used, str) else ", ".join(used)
-        rows.append([name(field), replace(name(columns), aside="from the table")])
+        own = field.partition(".")[2] if field.startswith("models[") else field
+        rows.append([name(ROLES.get(own, own)), replace(name(columns), aside="from the table")])
     for option, value in source.to_dict()["options"].items():
         rows.append([name(option), name(json.dumps(value, ensure_ascii=False))])
     note = f"Read by fourfold {source.version}."

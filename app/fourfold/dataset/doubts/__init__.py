@@ -17,7 +17,7 @@ from fourfold.dataset.doubts import (
     tables,
 )
 from fourfold.dataset.doubts.case import Case, Suspicion
-from fourfold.errors import Fix, InputError, show
+from fourfold.errors import Fix, InputError, field_name, show
 from fourfold.schemas.options import DoubtCode
 
 __all__ = ["DOUBTS", "Case", "judge_doubts"]
@@ -75,8 +75,7 @@ def judge_doubts(case: Case) -> Dataset:
 def _for_a_reader(dataset: Dataset, error: InputError) -> str:
     """Its message with a model's name, since a report's reader has not seen the request."""
     told = dataset.origin.placed(error).message
-    if error.path[:1] != ("models",):
-        return told
-    index = int(error.path[1])
-    name = show(dataset.predictions[index].name)
-    return f"For {name}, {told.removeprefix(f'models[{index}].')}"
+    for model in dataset.predictions:
+        if model.path and model.path == error.path[:2]:
+            return f"For {show(model.name)}, {told.removeprefix(field_name(model.path) + '.')}"
+    return told

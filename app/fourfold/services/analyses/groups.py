@@ -7,6 +7,7 @@ import numpy as np
 from fourfold.dataset.groups import implied_references
 from fourfold.errors import show, show_some
 from fourfold.evidence.evidence import Evidence
+from fourfold.metrics.score import Score
 from fourfold.report.reports import Report
 from fourfold.report.scores import Calibration
 from fourfold.report.section import defined
@@ -125,10 +126,11 @@ def _groups_where(slices: Sequence[Sliced], holds: Callable[[Evidence], object])
     )
 
 
-def _has_nulls(group: Evidence) -> bool:
+def _first_null(group: Evidence) -> Score | None:
     if not (group.n and group.is_complete):
-        return False
-    return any(any(undefined_in(group, section)) for section in GROUP_SECTIONS)
+        return None
+    nulls = (score for section in GROUP_SECTIONS for score, _ in undefined_in(group, section))
+    return next(nulls, None)
 
 
 def _has_one_class(group: Evidence) -> bool:
@@ -138,11 +140,13 @@ def _has_one_class(group: Evidence) -> bool:
 def findings(study: Study, _: Report) -> Findings:
     if not (slices := study.slices):
         return
-    if names := _groups_where(slices, _has_nulls):
+    if names := _groups_where(slices, _first_null):
+        groups = (group for sliced in slices for group in sliced.groups)
+        null = next(filter(None, map(_first_null, groups)))
         yield (
             "undefined_score",
-            f"Some scores are undefined in the groups {names}, where a class is never "
-            "or always true or predicted. Gaps leave those scores out.",
+            f"Some scores are undefined in the groups {names}, such as {null.name}, because "
+            f"{null.undefined or 'there are no rows'}. Gaps leave those scores out.",
         )
     if names := _groups_where(slices, _absent_classes):
         yield (
@@ -166,11 +170,11 @@ def findings(study: Study, _: Report) -> Findings:
             )
     if thin := [each for sliced in slices for each in sliced.thin_ends(FEW_FOR_A_GAP)]:
         scores = dict.fromkeys(score for score, _ in thin)
-        groups = [value for _, value in thin]
+        ends = [value for _, value in thin]
         yield (
             "few_rows",
             f"The gaps in {', '.join(scores)} rest on fewer than {FEW_FOR_A_GAP} rows in the "
-            f"groups {_some(groups)}, so they may be chance.",
+            f"groups {_some(ends)}, so they may be chance.",
         )
     sparse = [value for sliced in slices for value in sliced.few_clusters(FEW_CLUSTERS)]
     if sparse and study.options.alpha:

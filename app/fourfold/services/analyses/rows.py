@@ -83,8 +83,8 @@ def findings(study: Study, report: Report) -> Findings:
         if emptied := [value for value, group in pairs if group.n == 0]:
             named = [value for value in emptied if value is not None]
             which = [show_some(named)] if named else []
-            which += ["the rows that have no value there"] if None in emptied else []
-            message += f" In {show(sliced.by)}, no row remains of {', nor of '.join(which)}."
+            which += ["empty"] if None in emptied else []
+            message += f" No row is scored where {show(sliced.by)} is {' or '.join(which)}."
             break
     yield "rows_not_scored", message
 
