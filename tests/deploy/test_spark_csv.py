@@ -151,13 +151,13 @@ def test_few_distinct_scores_are_doubted_as_their_rows_would_be(spark, saved):
 
 
 def test_rows_are_mended_alike(spark, saved):
-    rows = b"1,yes,EU\n0,no,NA\n1,,EU\n0,NA,\nNULL,no,EU\n,,US\n-100,no,US\n"
+    rows = b"1,yes,EU\n0,no,NA\n1,,EU\n0,NA,\nNULL,no,EU\nNA,yes,EU\n,,US\n-100,no,US\n"
     report = assert_alike(
         spark, saved(b"y_true,y_pred,region\n" + rows * 2000), "--slices=region",
         missing_truth="drop", missing_prediction="wrong", ignore_labels=[-100],
         label_map={"y_pred": {"yes": 1, "no": 0}},
     )  # fmt: skip
-    counts = {"sent": 14000, "missing_truth": 4000, "missing_prediction": 4000, "ignored": 2000}
+    counts = {"sent": 16000, "missing_truth": 6000, "missing_prediction": 4000, "ignored": 2000}
     assert (report["row_counts"], report["overall"]["accuracy"]) == (counts, 0.5)
 
 
