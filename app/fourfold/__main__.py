@@ -3,14 +3,7 @@
 import gc
 import sys
 
-
-class WithoutPandas:
-    """An import hook. pyarrow loads pandas wherever it is installed, and files never need it."""
-
-    @staticmethod
-    def find_spec(name: str, *_: object) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError("The fourfold command does without pandas.", name=name)
+from fourfold.without_pandas import WithoutPandas
 
 
 def main() -> None:

@@ -21,6 +21,7 @@ import psutil
 from fourfold.api.malloc import reuse_freed_memory
 from fourfold.api.work import Answer, Work
 from fourfold.errors import InputError
+from fourfold.without_pandas import WithoutPandas
 
 # What jobs and the programs' own scripts import, so that a fork is ready at once.
 PRELOADED = [
@@ -125,20 +126,12 @@ def _kill(process: psutil.Process, connection: socket.socket) -> None:
     connection.close()
 
 
-class WithoutPandas:
-    """Arrow imports pandas wherever it is installed, which would cost each child half a second."""
-
-    def find_spec(self, name: str, path: object, target: object = None) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError(name)
-
-
 def _run_jobs(connection: socket.socket) -> None:
     """The child's whole life."""
     # These may be sent to the whole group of processes, and the parent still has jobs to finish.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
-    sys.meta_path.insert(0, WithoutPandas())
+    sys.meta_path.insert(0, WithoutPandas)
     reuse_freed_memory(MOST_REUSED_BYTES)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     with connection.makefile("rb") as requests, suppress(EOFError, ConnectionError):
