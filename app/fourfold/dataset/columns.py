@@ -161,6 +161,13 @@ class RowIds:
 Column = Labels | Numbers
 
 
+def squeezed(column: Column) -> Column:
+    """Numbers of shape (n, 1) as one number per row."""
+    if isinstance(column, Numbers) and column.values.shape[1:] == (1,):
+        return replace(column, values=column.values.ravel())
+    return column
+
+
 def place_of_item(item: int, lengths: Codes | None) -> tuple[int, ...]:
     if lengths is None:
         return (item,)

@@ -69,11 +69,11 @@ def first_days(column: Numbers, period: Period) -> tuple[Floats, Codes]:
 
 
 def crossings(columns: Sequence[Labels]) -> tuple[Codes, Codes]:
-    """One row of each combination of values, in order, and each row's combination."""
-    keys = np.zeros(len(columns[0]), np.int64)
-    for column in columns:
-        keys = keys * len(column.values) + column.codes
-    distinct, codes = numbered(keys)
+    """Of two columns or more: a row for each combination, in order, and each row's combination."""
+    codes: Codes = columns[0].codes.astype(np.int64)
+    for column in columns[1:]:
+        # Numbered after each column, so that the codes cannot overflow.
+        distinct, codes = numbered(codes * len(column.values) + column.codes)
     examples = np.empty(len(distinct), np.intp)
     examples[codes] = np.arange(len(codes))
     return examples, codes

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from fourfold.dataset.checks import check_amounts
-from fourfold.dataset.columns import Column, Labels, Numbers
+from fourfold.dataset.columns import Column, Labels, Numbers, squeezed
+from fourfold.dataset.groups import crossings
 from fourfold.dataset.origin import Origin
 from fourfold.errors import InputError, Path, show_some, within
-from fourfold.metrics.counts import Codes
 from fourfold.metrics.record import record
-from fourfold.metrics.tally import PIECE, numbered, sum_by
+from fourfold.metrics.tally import PIECE, sum_by
 from fourfold.readers.advice import advised
 from fourfold.readers.arrays import (
     arrow_errors_refused,
@@ -28,7 +28,7 @@ from fourfold.readers.flatten import concatenated
 from fourfold.readers.ids import decode_clusters
 from fourfold.readers.label_lists import checked_labels
 from fourfold.readers.pairs import counted_pairs
-from fourfold.readers.request import Decoded
+from fourfold.readers.request import ColumnSource, Decoded
 from fourfold.readers.tensors import unwrapped
 from fourfold.schemas.requests import Given, Kind, RowsRequest
 
@@ -81,10 +81,7 @@ def _read(value: Any, kind: Kind) -> Any:
         if kind in IDS:
             decode_clusters(value)
             return plain_column(value)
-        column = decode_array(value, kind)
-    if isinstance(column, Numbers) and column.values.shape[1:] == (1,):
-        return replace(column, values=column.values.ravel())
-    return column
+        return squeezed(decode_array(value, kind))
 
 
 def _as_pairs(batch: Batch) -> Batch | None:
@@ -195,18 +192,13 @@ def _labels(parts: list[Any], kind: Kind) -> Labels:
 def distinct_rows(batch: Batch) -> Batch:
     """A joined batch of labels as its distinct rows, each with its count."""
     columns = {path: column for path, column in batch.items() if path != COUNT}
-    keys: Codes = np.zeros(len(batch[Y_TRUE]), np.intp)
-    for column in columns.values():
-        # Numbered after each column, so that the keys cannot overflow.
-        distinct, keys = numbered(keys * len(column.values) + column.codes)
-    examples = np.empty(len(distinct), np.intp)
-    examples[keys] = np.arange(len(keys))
-    counts = sum_by(keys, len(distinct), batch[COUNT].values if COUNT in batch else None)
+    examples, codes = crossings(list(columns.values()))
+    counts = sum_by(codes, len(examples), batch[COUNT].values if COUNT in batch else None)
     return {path: column[examples] for path, column in columns.items()} | {COUNT: Numbers(counts)}
 
 
 @record
-class Joined:
+class Joined(ColumnSource):
     """The source of a request whose decoded columns are in a joined batch."""
 
     batch: Batch
@@ -218,11 +210,6 @@ class Joined:
             path: "decoded" if isinstance(column, Labels | Numbers) else column
             for path, column in self.batch.items()
         }
-
-    def request(
-        self, schema: type[RowsRequest], fields: Mapping[str, Any]
-    ) -> tuple[type[RowsRequest], dict[str, Any]]:
-        return schema, dict(fields)
 
     def read(self, named: list[Given], request: RowsRequest) -> Decoded:
         columns = {given.path: self.batch[given.path] for given in named}

@@ -21,7 +21,7 @@ from fourfold.readers.arrays import decode_array
 from fourfold.readers.fields import with_columns
 from fourfold.readers.json_text import parse_json
 from fourfold.readers.label_lists import checked_labels
-from fourfold.readers.request import Decoded
+from fourfold.readers.request import ColumnSource, Decoded
 from fourfold.readers.rows import require_rows
 from fourfold.schemas.base import Schema, validate
 from fourfold.schemas.requests import Given, Kind, RowsRequest
@@ -93,7 +93,7 @@ def pack(fields: Mapping[str, Any], columns: Mapping[Path, Column]) -> bytes:
 
 
 @dataclass
-class Packed:
+class Packed(ColumnSource):
     """A table that the request names its columns in. It is trusted no more than JSON is."""
 
     head: Head
@@ -105,11 +105,6 @@ class Packed:
         end = WORD + int.from_bytes(body[:WORD], "little")
         head = validate(Head, parse_json(body[WORD:end]))
         return cls(head, memoryview(body)[end:])
-
-    def request(
-        self, schema: type[RowsRequest], fields: Mapping[str, Any]
-    ) -> tuple[type[RowsRequest], dict[str, Any]]:
-        return schema, dict(fields)
 
     def read(self, named: list[Given], request: RowsRequest) -> Decoded:
         decoded = Decoded()

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from fourfold.dataset.champion import champion_first
-from fourfold.dataset.columns import Column, Labels, Numbers, RowIds
+from fourfold.dataset.columns import Column, Labels, Numbers, RowIds, squeezed
 from fourfold.dataset.dataset import Dataset, Prediction
 from fourfold.dataset.origin import Origin
 from fourfold.errors import InputError, Path, within
@@ -77,6 +77,7 @@ class ColumnSource(Protocol):
         self, schema: type[RowsRequest], fields: Mapping[str, Any]
     ) -> tuple[type[RowsRequest], dict[str, Any]]:
         """The request to validate, with whatever the table implies."""
+        return schema, dict(fields)
 
     def read(self, named: list[Given], request: RowsRequest) -> Decoded: ...
 
@@ -200,7 +201,7 @@ def _with_columns(model: Prediction, decoded: Decoded, is_multilabel: bool) -> P
     outputs = {}
     for name in OUTPUT_ROLES:
         if (column := decoded.columns.get((*model.path, name))) is not None:
-            outputs[name] = column if is_multilabel else _flattened(column)
+            outputs[name] = column if is_multilabel else squeezed(column)
     scores, confidence = outputs.get("y_score"), outputs.get("y_confidence")
     return replace(
         model,
@@ -211,13 +212,6 @@ def _with_columns(model: Prediction, decoded: Decoded, is_multilabel: bool) -> P
         names_its_scores="score_labels" in outputs,
         columns={name: column for name, column in outputs.items() if name not in IN_OWN_FIELDS},
     )
-
-
-def _flattened(column: Column) -> Column:
-    """Numbers of shape (n, 1) as one number per row."""
-    if isinstance(column, Numbers) and column.values.shape[1:] == (1,):
-        return replace(column, values=column.values.ravel())
-    return column
 
 
 def _weights(decoded: Decoded) -> Weights:
