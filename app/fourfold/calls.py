@@ -15,6 +15,7 @@ from fourfold.readers.advice import advised
 from fourfold.readers.arrays import column_names, is_a, is_frame
 from fourfold.readers.fields import columns_of, with_columns
 from fourfold.readers.flatten import flattened
+from fourfold.readers.ids import as_list
 from fourfold.readers.label_lists import plain_value
 from fourfold.readers.pairs import as_counted_pairs
 from fourfold.readers.request import ColumnSource
@@ -274,9 +275,8 @@ def plain(value: Any, columns: Collection[str] = (*ROLES, "id")) -> Any:
         return fields
     if isinstance(value, np.generic | str | bytes):
         return plain_value(value)
-    for convert in ("tolist", "to_list", "to_pylist"):
-        if hasattr(value, convert):
-            return plain(getattr(value, convert)())
+    if (listed := as_list(value)) is not value:
+        return plain(listed)
     if isinstance(value, ORDERED):
         return [plain(each, columns) for each in value]
     return plain_value(value)

@@ -35,15 +35,21 @@ def decode_arrow(value: Any, kind: Kind) -> Column:
     # Arrow would see Polars' Python objects as their addresses.
     if not (is_polars and value.dtype.is_object()):
         with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
-            return _decode_cells(value.to_arrow() if is_polars else value, kind)
+            return _decode_cells(as_arrow(value), kind)
     # What Arrow cannot convert, such as 128-bit integers, is read or refused value by value.
     values = value.to_pylist() if hasattr(value, "to_pylist") else list(value)
     return decode_list(values, kind)
 
 
+def as_arrow(column: Any) -> Any:
+    """Any library's column as an array, which may be chunked."""
+    cells = column.to_arrow() if hasattr(column, "to_arrow") else column
+    if isinstance(cells, pa.Array | pa.ChunkedArray):
+        return cells
+    return pa.array(cells, from_pandas=True)
+
+
 def _decode_cells(cells: Any, kind: Kind) -> Column:
-    if not isinstance(cells, pa.Array | pa.ChunkedArray):
-        cells = pa.array(cells)
     cells = cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
     whole, lengths = cells, None
     is_list = pa.types.is_nested(cells.type) and hasattr(cells.type, "value_type")

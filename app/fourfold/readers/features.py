@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from fourfold.dataset.columns import Column, Labels, Numbers
 from fourfold.dataset.text import typed_group
 from fourfold.errors import InputError, show
-from fourfold.readers.arrow import NumberCollector, is_number
+from fourfold.readers.arrow import NumberCollector, as_arrow, is_number
 from fourfold.readers.dates import AS_ISO, PER_HOUR, is_date_type, typed_times, written_times
 from fourfold.readers.label_lists import is_missing, plain_value
 from fourfold.readers.numerals import markers_as_null, parse_numbers
@@ -41,9 +41,7 @@ def as_cells(value: Any) -> Any:
     """Any column in memory as one Arrow array of plain values."""
     require_rows(len(value))
     with suppress(*NOT_CONVERTED):
-        cells = value.to_arrow() if hasattr(value, "to_arrow") else value
-        if not isinstance(cells, pa.Array | pa.ChunkedArray):
-            cells = pa.array(cells, from_pandas=True)
+        cells = as_arrow(value)
         if isinstance(value, list):
             needs_each_value = is_date_type(cells.type)
         else:

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from fourfold.dataset.columns import Column, Labels
 from fourfold.errors import InputError, within
 from fourfold.labels import fold
-from fourfold.readers.arrow import validate_cells
+from fourfold.readers.arrow import as_arrow, validate_cells
 from fourfold.readers.label_lists import checked_labels
 from fourfold.readers.rows import check_file_rows
 from fourfold.readers.tables.arrow_types import check_type, holds_text, plain_cells
@@ -88,9 +88,7 @@ def series_cells(series: Any) -> Any:
     """A data frame's column as one Arrow array, or as a list if Arrow has no type for it."""
     if str(getattr(series, "dtype", "")).lower() != "object":
         with suppress(pa.ArrowException):
-            cells = series.to_arrow() if hasattr(series, "to_arrow") else series
-            if not isinstance(cells, pa.Array | pa.ChunkedArray):
-                cells = pa.array(cells)
+            cells = as_arrow(series)
             return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
     return series.to_list()
 
