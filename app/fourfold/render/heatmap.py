@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import ceil
 
 from fourfold.render.shades import Shade
-from fourfold.render.text import distinct, width
+from fourfold.render.text import Cell, distinct, width
 
 OUTCOME_WORDS = {
     "TP": "true positive",
@@ -45,6 +45,15 @@ class HeatMap:
 
     def short_labels(self, columns: int) -> list[str]:
         return distinct(self.labels, columns)
+
+    def cells(self, labels: list[Cell]) -> list[list[Cell]]:
+        """As the rows of a table, with these labels along both edges."""
+        head = [Cell(f"{self.rows} ↓ / {self.columns} →"), *labels]
+        rows = [
+            [label, *(Cell(f"{tile.outcome} {tile.count}".strip(), "number") for tile in tiles)]
+            for label, tiles in zip(labels, self.tiles, strict=True)
+        ]
+        return [head, *rows]
 
     def ems(self, columns: int, upright: bool, tight: bool = False) -> int:
         """At most how wide it is as a table, in the size of its text."""

@@ -3,7 +3,6 @@
 import html
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 from fourfold.render.blocks import (
     MOST_ROWS,
@@ -16,7 +15,7 @@ from fourfold.render.blocks import (
     Table,
 )
 from fourfold.render.heatmap import HeatMap
-from fourfold.render.text import Cell, Sentence, distinct, fit, printable, width
+from fourfold.render.text import Cell, Sentence, fit, padded, printable, width, with_short_names
 
 LONGEST_NAME = 80
 WIDEST_PADDING = 40
@@ -98,29 +97,16 @@ def _table(table: Table) -> str:
 def _matrix(grid: HeatMap) -> str:
     marked = zip(grid.short_labels(LONGEST_NAME), grid.marks, strict=True)
     labels = [Cell(label, "name", mark.strip()) for label, mark in marked]
-    rows = [
-        [label, *(Cell(f"{tile.outcome} {tile.count}".strip(), "number") for tile in tiles)]
-        for label, tiles in zip(labels, grid.tiles, strict=True)
-    ]
-    head = [Cell(f"{grid.rows} ↓ / {grid.columns} →"), *labels]
-    return paragraphs("### Confusion matrix", _grid([head, *rows]), grid.scope)
+    return paragraphs("### Confusion matrix", _grid(grid.cells(labels)), grid.scope)
 
 
 def paragraphs(*texts: str) -> str:
     return "\n\n".join(filter(None, texts))
 
 
-def _kept_distinct(column: Sequence[Cell]) -> list[Cell]:
-    names = list(dict.fromkeys(each.text for each in column if each.kind == "name"))
-    short = dict(zip(names, distinct(names, LONGEST_NAME), strict=True))
-    return [
-        replace(each, text=short[each.text]) if each.kind == "name" else each for each in column
-    ]
-
-
 def _grid(rows: Sequence[Sequence[Cell]]) -> str:
     """Padded, so that it reads as a table in a terminal too."""
-    columns = map(_kept_distinct, zip(*rows, strict=True))
+    columns = (with_short_names(column, LONGEST_NAME) for column in zip(*rows, strict=True))
     cells = [
         [_cell(each).replace("|", r"\|") for each in row] for row in zip(*columns, strict=True)
     ]
@@ -130,9 +116,4 @@ def _grid(rows: Sequence[Sequence[Cell]]) -> str:
     right = [each.kind == "number" for each in rows[-1]]
     ends = [":" if to_right else "-" for to_right in right]
     cells.insert(1, [end.rjust(size, "-") for end, size in zip(ends, widths, strict=True)])
-
-    def padded(text: str, size: int, to_right: bool) -> str:
-        space = " " * (size - width(text))
-        return space + text if to_right else text + space
-
     return "\n".join(f"| {' | '.join(map(padded, row, widths, right))} |" for row in cells)

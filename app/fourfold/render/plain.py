@@ -2,11 +2,10 @@
 
 import textwrap
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from fourfold.render.blocks import Headline, Table
 from fourfold.render.heatmap import HeatMap
-from fourfold.render.text import Cell, Sentence, distinct, fit, width
+from fourfold.render.text import Cell, Sentence, fit, padded, width, with_short_names
 
 LINE_WIDTH, LONGEST_NAME, LONGEST_LABEL = 100, 40, 16
 
@@ -37,13 +36,8 @@ def table_lines(table: Table, most_rows: int) -> list[str]:
 
 
 def matrix_lines(grid: HeatMap) -> list[str]:
-    labels = grid.short_labels(LONGEST_LABEL)
-    head = [Cell(f"{grid.rows} ↓ / {grid.columns} →"), *map(Cell, labels)]
-    rows = [
-        [Cell(label), *(Cell(f"{tile.outcome} {tile.count}".strip(), "number") for tile in tiles)]
-        for label, tiles in zip(labels, grid.tiles, strict=True)
-    ]
-    return grid_lines([head, *rows]) + sentence_lines([Cell(grid.scope)])
+    labels = [Cell(label) for label in grid.short_labels(LONGEST_LABEL)]
+    return grid_lines(grid.cells(labels)) + sentence_lines([Cell(grid.scope)])
 
 
 def _cell(cell: Cell) -> str:
@@ -54,10 +48,7 @@ def _cell(cell: Cell) -> str:
 def grid_lines(rows: Sequence[Sequence[Cell]]) -> list[str]:
     columns = []
     for cells in zip(*rows, strict=True):
-        names = list(dict.fromkeys(cell.text for cell in cells if cell.kind == "name"))
-        short = dict(zip(names, distinct(names, LONGEST_NAME), strict=True))
-        texts = [_cell(replace(cell, text=short.get(cell.text, cell.text))) for cell in cells]
-        spaces = [" " * (max(map(width, texts)) - width(text)) for text in texts]
-        to_right, pairs = cells[-1].kind == "number", zip(texts, spaces, strict=True)
-        columns.append([space + text if to_right else text + space for text, space in pairs])
+        texts = [_cell(cell) for cell in with_short_names(cells, LONGEST_NAME)]
+        widest, to_right = max(map(width, texts)), cells[-1].kind == "number"
+        columns.append([padded(text, widest, to_right) for text in texts])
     return ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]

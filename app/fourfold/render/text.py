@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os.path import commonprefix
 from typing import Any, Literal
 
@@ -90,6 +90,11 @@ def width(text: str) -> int:
     return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
 
 
+def padded(text: str, columns: int, to_right: bool) -> str:
+    space = " " * (columns - width(text))
+    return space + text if to_right else text + space
+
+
 def fit(text: str, columns: int) -> str:
     """Cut in the middle, since long labels often differ only at the end."""
     if width(text) <= columns:
@@ -115,6 +120,13 @@ def distinct(texts: Sequence[str], columns: int) -> list[str]:
     repeated = {text for text, times in Counter(short).items() if times > 1}
     numbered = (f"{_start_of(text, columns - 4)} #{n}" for n, text in enumerate(short, 1))
     return [new if text in repeated else text for text, new in zip(short, numbered, strict=True)]
+
+
+def with_short_names(cells: Sequence[Cell], columns: int) -> list[Cell]:
+    """The cells of a table's column, with the names cut to fit and still distinct."""
+    names = list(dict.fromkeys(cell.text for cell in cells if cell.kind == "name"))
+    short = dict(zip(names, distinct(names, columns), strict=True))
+    return [replace(cell, text=short[cell.text]) if cell.kind == "name" else cell for cell in cells]
 
 
 def _start_of(text: str, columns: int) -> str:
