@@ -6,7 +6,7 @@ from fourfold.documents.gates import check_table, gate_status
 from fourfold.documents.lead import findings_of, findings_of_challengers, headlines, summary
 from fourfold.documents.outline import lead_of, title_of
 from fourfold.documents.versus import thresholds, verdict_table, worse_table
-from fourfold.render.blocks import Heading, Paragraph
+from fourfold.render.blocks import Paragraph
 from fourfold.render.plain import (
     grid_lines,
     headline_lines,
@@ -51,8 +51,6 @@ def _gate(reply: Reply) -> list[str]:
     if reply.gate is None:
         return []
     status, tally = gate_status(reply.gate)
-    assert isinstance(status, Heading)
-    assert isinstance(tally, Paragraph)
     lines = sentence_lines([*status.words, Cell(". "), *tally.words])
     if unmet := [check for check in reply.gate.checks if check.status != "pass"]:
         table = check_table(unmet, len(unmet), named=len(reply.challenges()) > 1)

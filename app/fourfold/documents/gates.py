@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from fourfold.render.blocks import MOST_ROWS, Block, Heading, Paragraph, Table
+from fourfold.render.blocks import MOST_ROWS, Heading, Paragraph, Table
 from fourfold.render.flat import Row, ends_of, flat_value
 from fourfold.render.scores import short
 from fourfold.render.text import Cell, counted, group_name, in_full, name, number
@@ -21,14 +21,14 @@ STATUS_WORDS = {
 }
 
 
-def gate_status(gate: Gate) -> Iterator[Block]:
-    yield Heading([Cell("Gate: "), Cell(gate.status, "status")])
+def gate_status(gate: Gate) -> tuple[Heading, Paragraph]:
+    heading = Heading([Cell("Gate: "), Cell(gate.status, "status")])
     counts = Counter[str](check.status for check in gate.checks)
     parts = [
         f"{counts[status]:,} {word}" for status, word in STATUS_WORDS.items() if counts[status]
     ]
     tally = f"{counted(len(gate.checks), 'check')}: {', '.join(parts) or 'nothing to test'}."
-    yield Paragraph([Cell(tally)], is_soft=True)
+    return heading, Paragraph([Cell(tally)], is_soft=True)
 
 
 def check_table(checks: Sequence[CheckResult], most: int = MOST_ROWS, named: bool = False) -> Table:

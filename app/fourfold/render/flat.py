@@ -103,9 +103,9 @@ def ends_of(name: str, interval: Any) -> Row:
     return dict(zip((f"{name}_low", f"{name}_high"), interval or (None, None), strict=True))
 
 
-def all_ends(prefix: str, intervals: Section | None) -> Row:
+def all_ends(prefix: str, intervals: Section) -> Row:
     ends: Row = {}
-    for score, interval in vars(intervals).items() if intervals else ():
+    for score, interval in vars(intervals).items():
         if score == "top_k":
             for top in interval:
                 ends |= ends_of(f"{prefix}top_{top.k}", top.accuracy)

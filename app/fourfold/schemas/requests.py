@@ -29,9 +29,13 @@ from fourfold.schemas.options import (
     ScoreKind,
 )
 from fourfold.schemas.paths import PATHS
-from fourfold.schemas.roles import MOST_SLICES as MOST_SLICES
-from fourfold.schemas.roles import MULTILABEL_ROLES, ROLES, TABLE_COMPARISON_ROLES, Role
-from fourfold.schemas.roles import SETS_OF_COLUMNS as SETS_OF_COLUMNS
+from fourfold.schemas.roles import (
+    MOST_SLICES,
+    MULTILABEL_ROLES,
+    ROLES,
+    TABLE_COMPARISON_ROLES,
+    Role,
+)
 from fourfold.schemas.roles import Kind as Kind
 from fourfold.schemas.rules import FixedThreshold
 from fourfold.schemas.shapes import IN_EACH_MODEL, NOT_FOR_ROWS, REQUIRE_NOT_GATE, models_shape

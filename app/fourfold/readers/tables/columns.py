@@ -8,7 +8,8 @@ from fnmatch import translate
 
 from fourfold.errors import InputError, Path, field_name, show, show_some
 from fourfold.labels import UNNAMED, fold
-from fourfold.schemas.requests import MOST_SLICES, SETS_OF_COLUMNS, Kind, Reading
+from fourfold.schemas.requests import Kind, Reading
+from fourfold.schemas.roles import MOST_SLICES, SETS_OF_COLUMNS
 
 NAME_THEM = " Name the right ones with y_true, and y_pred or y_score."
 

@@ -42,7 +42,7 @@ def findings(study: Study, report: Report) -> Findings:
     if evidence.model.strata is not None:
         yield from _about_strata(study, evidence.model.strata)
     elif study.options.estimates:
-        yield from _about_test_set(study, report)
+        yield from _about_test_set(report)
     known = {*evidence.classes.labels, None}
     if others := [each.label for each in section.predicted or () if each.label not in known]:
         yield (
@@ -95,7 +95,7 @@ def _stratum(strata: Strata, index: int) -> str:
     return words
 
 
-def _about_test_set(study: Study, report: Report) -> Findings:
+def _about_test_set(report: Report) -> Findings:
     path, own = PATHS["true_rate"], report.binary
     if not (own and report.traffic and holds(report, path)):
         return
