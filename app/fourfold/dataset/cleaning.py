@@ -143,8 +143,7 @@ def _without_rows(dataset: Dataset, options: Options) -> Dataset:
     # A group stays even if all its rows are left out, so that a gate cannot overlook it.
     slices = {by: _present(column, counts) for by, column in dataset.slices.items()}
     slices = {by: in_groups(by, column, options.label_matching) for by, column in slices.items()}
-    answers = (each.y_pred for each in dataset.predictions if each.y_pred is not None)
-    left_out = LeftOut(reason, counts, slices, [v for column in answers for v in column.values])
+    left_out = LeftOut(reason, counts, slices, dataset.predicted_labels())
     dataset = replace(dataset, slices=slices, left_out=left_out)
     traffic = _traffic(dataset, left_out, options) if options.missing_truth else None
     if kept.any():

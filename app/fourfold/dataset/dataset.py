@@ -202,6 +202,11 @@ class Dataset:
         }
         return {("y_true",): self.y_true, **predicted}
 
+    def predicted_labels(self) -> list[Label | None]:
+        """Each model's distinct labels in turn. None stands for no answer."""
+        columns = [each.y_pred for each in self.predictions if each.y_pred is not None]
+        return [label for column in columns for label in column.values]
+
     def _columns(self, slices: Mapping[str, Column]) -> Iterator[tuple[Path, Sized | None]]:
         yield from self.label_columns().items()
         for each in self.predictions:

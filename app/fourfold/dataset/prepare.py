@@ -59,8 +59,7 @@ def prepare(sent: Dataset, options: Options) -> Prepared:
         raise
     for each in predictions:
         held[*each.path, "y_score"] = each.score_labels
-    answers = (each.y_pred for each in dataset.predictions if each.y_pred is not None)
-    unanswered = any(None in column.values for column in answers)
+    unanswered = None in dataset.predicted_labels()
     classes = resolve_classes(held, dataset.y_true, options, unanswered)
 
     matched = tuple(_with_matched_scores(p, classes, bool(options.listed)) for p in predictions)

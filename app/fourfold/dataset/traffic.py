@@ -45,10 +45,8 @@ def check_estimable(traffic: AllRows, classes: Classes, options: Options) -> Non
 
 
 def _check_test_set(rows: Dataset, classes: Classes) -> None:
-    answers = (each.y_pred.values for each in rows.predictions if each.y_pred is not None)
-    labels = {
-        label: None for own in (classes.labels, *answers) for label in own if label is not None
-    }
+    labels = dict.fromkeys([*classes.labels, *rows.predicted_labels()])
+    labels.pop(None, None)
     if len(labels) > 2:
         complaint = (
             f'is "estimate_from_test_set", which needs two classes, but there are '

@@ -59,8 +59,7 @@ class Case:
 
     @lazy
     def predicted_labels(self) -> set[Label | None]:
-        columns = [each.y_pred for each in self.dataset.predictions if each.y_pred is not None]
-        return {label for column in columns for label in column.values}
+        return set(self.dataset.predicted_labels())
 
     def predicted(self) -> Iterator[tuple[Prediction, Labels]]:
         """Each model that gives one label per row, with those labels."""
