@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from fourfold.errors import Fix, InputError, Path, Remedy
+from fourfold.errors import Fix, InputError, Path, Remedy, show
 
 OUTPUTS = ("y_pred", "y_score", "y_confidence")
 PER_MODEL = (*OUTPUTS, "score_kind", "threshold")
@@ -20,6 +20,10 @@ SWAPS = (
     Fix("Swap the columns", {}, {"y_true": "y_score", "y_score": "y_true"}),
 )
 FOR_DECIMALS = (USE_AS_SCORES, *SWAPS)
+
+
+def joined_by(mark: str) -> Fix:
+    return Fix(f"Labels are joined by {show(mark)}", {"separator": mark})
 
 
 @contextmanager

@@ -10,6 +10,7 @@ import numpy as np
 
 from fourfold.dataset.doubts.case import Case, Suspicion
 from fourfold.errors import Fix, Path, show
+from fourfold.remedies import joined_by
 
 BRACKETED = re.compile(r"\[(.*)\]|c?\((.*)\)|\{(.*)\}", re.DOTALL)
 HALF_WITH_COMMA = re.compile(r"\d+,[05]")
@@ -36,35 +37,31 @@ def several_labels(case: Case) -> Iterator[Suspicion]:
     elif cell := _list_among([text for text in texts if text not in case.vouched]):
         others = "For one-hot rows, take the argmax. Flatten token sequences to a row per token."
         what = f"holds {show(cell)}, which looks like a list."
-        fixes = (
-            [Fix("Rows have several labels", {"multilabel": True})] if compares and is_table else []
-        )
+        fix = Fix("Rows have several labels", {"multilabel": True})
+        fixes = [fix] if is_table and compares else []
         yield Suspicion(texts[cell], what, f"{USE_MULTILABEL}. {others}", fixes)
-    characters = "".join(texts)
-    for mark in SEPARATORS:
-        if mark not in characters:
-            continue
-        for cell in _joined_among(texts, mark):
-            if cell not in case.vouched:
-                what = f"holds {show(cell)}, which looks like several labels joined."
-                job = "Read a file" if is_multilabel else USE_MULTILABEL
-                remedy = f"{job} with separator {show(mark)}, or send lists."
-                can_split = is_table and (is_multilabel or compares)
-                fixes = (
-                    [Fix(f"Labels are joined by {show(mark)}", {"separator": mark})]
-                    if can_split
-                    else []
-                )
-                yield Suspicion(texts[cell], what, remedy, fixes)
+    for mark, cell in _joined_cells(texts):
+        if cell not in case.vouched:
+            what = f"holds {show(cell)}, which looks like several labels joined."
+            job = "Read a file" if is_multilabel else USE_MULTILABEL
+            remedy = f"{job} with separator {show(mark)}, or send lists."
+            can_split = is_table and (is_multilabel or compares)
+            yield Suspicion(texts[cell], what, remedy, [joined_by(mark)] if can_split else [])
 
 
 def likely_separator(texts: list[str]) -> str | None:
     """What seems to join several labels in these distinct cells, or "[" if they are lists."""
     if _list_among(texts):
         return "["
-    characters, distinct = "".join(texts), dict.fromkeys(texts)
-    marks = (mark for mark in SEPARATORS if mark in characters)
-    return next((mark for mark in marks if any(_joined_among(distinct, mark))), None)
+    return next((mark for mark, _ in _joined_cells(dict.fromkeys(texts))), None)
+
+
+def _joined_cells(texts: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Each mark that seems to join labels, with each cell in which it does."""
+    characters = "".join(texts)
+    for mark in SEPARATORS:
+        if mark in characters:
+            yield from ((mark, cell) for cell in _joined_among(texts, mark))
 
 
 def _unsplit_texts(case: Case) -> dict[str, Path]:

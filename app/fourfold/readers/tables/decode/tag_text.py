@@ -12,9 +12,10 @@ import numpy as np
 import pyarrow.compute as pc
 
 from fourfold.dataset.columns import Labels
-from fourfold.errors import Fix, InputError, show
+from fourfold.errors import InputError, show
 from fourfold.readers.label_lists import encode_labels
 from fourfold.readers.lists import in_its_row
+from fourfold.remedies import joined_by
 
 # [a], {a}, ('a',) and R's c("a"). Other words in round brackets are part of a tag.
 LIST = re.compile(r"""\[(.*)\]|\{(.*)\}|c?\(((?:['"\d-]|np\.).*|)\)""", re.DOTALL)
@@ -84,7 +85,7 @@ def _tags(cell: str, separator: str) -> list[Any]:
             "missing_field",
             f"is {show(cell)}. If {show(mark[0])} joins labels, set separator to it. If it is "
             "part of a label, set separator to a character that no label holds.",
-            fixes=[Fix(f"Labels are joined by {show(mark[0])}", {"separator": mark[0]})],
+            fixes=[joined_by(mark[0])],
         )
     return _split(cell, separator)
 
