@@ -157,6 +157,35 @@ def test_a_row_with_no_answer_is_always_left_to_people(api):
     assert dropped["abstention"] == section
 
 
+@pytest.mark.parametrize(
+    ("weights", "coverage"), [([1, 1, 9, 9], 2 / 20), ([1, 3, None, 4], 4 / (4 + 2 + 4))]
+)
+def test_dropped_rows_lower_coverage_by_their_weight(api, weights, coverage):
+    """A dropped row need not have a weight, and then weighs as much as the mean row kept."""
+    report = api.report(
+        y_true=[1, 0, 1, 0],
+        y_pred=[1, 0, None, None],
+        y_confidence=[0.9, 0.9, 0, 0],
+        sample_weight=weights,
+        missing_prediction="drop",
+        abstain={"min_accuracy": 0.9},
+    )
+    assert report["abstention"]["coverage"] == pytest.approx(coverage)
+
+
+@pytest.mark.parametrize("how", ["wrong", "drop"])
+def test_estimated_coverage_counts_unanswered_rows_that_have_no_label(api, how):
+    report = api.report(
+        y_true=[1, 0] * 10 + [None] * 80 + [1, 0] + [None] * 98,
+        y_pred=[1, 0] * 50 + [None] * 100,
+        y_confidence=[0.9] * 100 + [0] * 100,
+        missing_truth="estimate",
+        missing_prediction=how,
+        abstain={"min_accuracy": 0.9},
+    )
+    assert report["abstention"]["coverage"] == pytest.approx(100 / 200)
+
+
 def test_too_few_rows_answer_nothing_and_say_how_many_would(api):
     rows = TICKETS | {"count": [50, 29, 1, 10, 10]}
     section = api.report(**rows, abstain={"min_accuracy": 0.98, "guarantee": 0.95})["abstention"]

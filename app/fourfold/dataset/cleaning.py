@@ -143,7 +143,8 @@ def _without_rows(dataset: Dataset, options: Options) -> Dataset:
     # A group stays even if all its rows are left out, so that a gate cannot overlook it.
     slices = {by: _present(column, counts) for by, column in dataset.slices.items()}
     slices = {by: in_groups(by, column, options.label_matching) for by, column in slices.items()}
-    left_out = LeftOut(reason, counts, slices, dataset.predicted_labels())
+    sample_weights = dataset.weights.values if dataset.weights.sampled else None
+    left_out = LeftOut(reason, counts, slices, dataset.predicted_labels(), sample_weights)
     dataset = replace(dataset, slices=slices, left_out=left_out)
     traffic = _traffic(dataset, left_out, options) if options.missing_truth else None
     if kept.any():

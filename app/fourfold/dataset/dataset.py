@@ -89,6 +89,8 @@ class LeftOut:
     """With the same groups as the rows that are scored."""
     predicted: Sequence[Label | None]
     """The distinct labels that any model gave to any row sent."""
+    sample_weights: Floats | None
+    """Those of the rows that are left out are not checked."""
 
 
 @record

@@ -8,7 +8,7 @@ from fourfold.dataset.dataset import ABSENT, KEPT, MISSING_PREDICTION, Predictio
 from fourfold.errors import InputError
 from fourfold.evidence.evidence import Evidence
 from fourfold.evidence.thresholds import check_guaranteeable, rows_needed
-from fourfold.metrics.counts import Floats, divide
+from fourfold.metrics.counts import LARGEST, Floats, divide
 from fourfold.metrics.guarantees import certified_in_sequence
 from fourfold.metrics.ranking import thin
 from fourfold.metrics.recalibration import expit
@@ -60,7 +60,14 @@ def _share_kept(evidence: Evidence) -> float:
     """Rows that were dropped for want of an answer are left to people too."""
     if not (left_out := evidence.rows.left_out):
         return 1
-    rows = sum_by(left_out.reason, ABSENT + 1, left_out.counts)
+    amounts = left_out.counts
+    if (weights := left_out.sample_weights) is not None:
+        is_valid = (weights >= 0) & (weights <= LARGEST)
+        amounts = np.where(is_valid, weights, weights[left_out.reason == KEPT].mean())
+    rows = sum_by(left_out.reason, ABSENT + 1, amounts)
+    if evidence.model.strata is not None:
+        # An estimate is of all rows, and those that were dropped seldom have a label.
+        return float(evidence.traffic.n / rows.sum())
     return float(rows[KEPT] / (rows[KEPT] + rows[MISSING_PREDICTION]))
 
 
