@@ -89,6 +89,8 @@ class LeftOut:
     """With the same groups as the rows that are scored."""
     predicted: Sequence[Label | None]
     """The distinct labels that any model gave to any row sent."""
+    sample_weights: Floats | None
+    """Those of the rows that are left out are not checked."""
 
 
 @record
@@ -201,6 +203,11 @@ class Dataset:
             (*p.path, "y_pred"): p.y_pred for p in self.predictions if p.y_pred is not None
         }
         return {("y_true",): self.y_true, **predicted}
+
+    def predicted_labels(self) -> list[Label | None]:
+        """Each model's distinct labels in turn. None stands for no answer."""
+        columns = [each.y_pred for each in self.predictions if each.y_pred is not None]
+        return [label for column in columns for label in column.values]
 
     def _columns(self, slices: Mapping[str, Column]) -> Iterator[tuple[Path, Sized | None]]:
         yield from self.label_columns().items()
