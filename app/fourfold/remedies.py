@@ -11,6 +11,10 @@ PER_MODEL = (*OUTPUTS, "score_kind", "threshold")
 # A remedy that would repeat more values than this, such as a column's rows, is not offered.
 MOST_ITEMS = 200
 
+SCALES_DIFFER = (
+    ' If the other models differ, set it for this one alone in "models", or put all on one scale.'
+)
+
 Fields = Mapping[str, Any]
 
 # For a column of labels that seems to hold scores.
@@ -34,20 +38,30 @@ def offering_remedies(request: object, files: int = 0) -> Iterator[None]:
     except InputError as error:
         if isinstance(request, Mapping):
             sent = _without_nulls(request)
-            remedies = (_remedy(fix, error.path, sent, files) for fix in error.fixes)
-            error.remedies = [remedy for remedy in remedies if remedy]
+            remedies = (each for fix in error.fixes for each in _of(fix, error.path, sent, files))
+            error.remedies = [each for each in remedies if _is_short_json(each["set"])]
+        if _is_about_one_model(error.path) and any("score_kind" in f.set for f in error.fixes):
+            error.message += SCALES_DIFFER
         raise
 
 
-def _remedy(fix: Fix, path: Path, sent: Fields, files: int) -> Remedy | None:
-    is_about_one_model = len(path) > 2 and path[0] == "models"
-    if is_about_one_model:
-        changes = _changes_to_model(fix, int(path[1]), path[2:], sent, files)
+def _is_about_one_model(path: Path) -> bool:
+    return len(path) > 2 and path[0] == "models"
+
+
+def _of(fix: Fix, path: Path, sent: Fields, files: int) -> Iterator[Remedy]:
+    if not _is_about_one_model(path):
+        choices = {fix.label: _changes(fix, path, sent)}
     else:
-        changes = _changes(fix, path, sent)
-    if not changes or not _is_short_json(changes):
-        return None
-    return {"label": fix.label, "set": changes}
+        own = _changes_to_model(fix, int(path[1]), path[2:], sent, files)
+        choices = {fix.label: own}
+        if fix.moves and files > 1:
+            # The files share a column's name, but perhaps not what it holds.
+            shared = _changes(fix, path[2:], sent)
+            choices = {f"{fix.label}, in every file": shared, f"{fix.label}, in this file": own}
+    for label, changes in choices.items():
+        if changes:
+            yield {"label": label, "set": changes}
 
 
 def _changes(fix: Fix, path: Path, sent: Fields) -> dict[str, Any] | None:
@@ -57,7 +71,7 @@ def _changes(fix: Fix, path: Path, sent: Fields) -> dict[str, Any] | None:
         return None
     changes: dict[str, Any] = dict.fromkeys(moves)
     for source, target in moves.items():
-        column = _unwrapped(sent.get(source))
+        column = unwrapped(sent.get(source))
         is_free = target in moves or target not in sent or _are_one_name(sent[target], column)
         if column is None or not is_free:
             return None
@@ -76,8 +90,7 @@ def _changes_to_model(
     if not models:
         return None
     if fix.moves and files > 1 and models[index].keys().isdisjoint(OUTPUTS):
-        # The files share these columns' names, so the move is for all of them.
-        return _changes(fix, path, sent)
+        models[index] |= {name: unwrapped(sent[name]) for name in OUTPUTS if name in sent}
     own = _changes(fix, path, models[index])
     if own is None:
         return None
@@ -107,14 +120,14 @@ def _without_nulls(fields: Fields) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def _unwrapped(column: Any) -> Any:
+def unwrapped(column: Any) -> Any:
     """A form gives one name of a column as a list of one."""
     is_one_name = isinstance(column, list) and len(column) == 1 and isinstance(column[0], str)
     return column[0] if is_one_name else column
 
 
 def _are_one_name(one: object, other: object) -> bool:
-    one = _unwrapped(one)
+    one = unwrapped(one)
     return isinstance(one, str) and isinstance(other, str) and one == other
 
 

@@ -173,6 +173,29 @@ CASES = {
         SCORES | {"by_position": True},
         ["The scores are percentages"],
     ),
+    "scores as labels in one file": compared(
+        [{"t": TRUTH, "p": GUESS}, {"t": TRUTH, "p": CHANCE}],
+        LABELS | {"by_position": True, "positive_label": 0},
+        ["Use it as the scores, in this file"],
+    )._replace(matrices=(RIGHT, [[0, 5], [10, 5]])),
+    "scores as labels in every file": compared(
+        [{"t": TRUTH, "p": CHANCE}] * 2,
+        LABELS | {"by_position": True},
+        ["Use it as the scores, in every file"],
+    ),
+    "a percentage as one model's threshold": compared(
+        SCALES,
+        {"y_true": "t", "y_score": ["a", "b"], "threshold": 30},
+        ["Flag from 0.3", "The scores are percentages, flagged from 30"],
+    ),
+    "outliers beside a model of scores": compared(
+        {"t": [2 * t - 1 for t in TRUTH], "a": CHANCE, "b": [1 - g for g in GUESS]},
+        {"y_true": "t", "models": [{"name": "a", "y_score": "a"}, {"name": "b", "y_pred": "b"}]},
+        ["Read 0 as 1, 1 as -1"],
+    ),
+    "not log-odds": scored(
+        CHANCE, ["The scores are probabilities, flagged from 0.5"], score_kind="logit", threshold=0
+    ),
     "a challenger's scores as labels": compared(
         {"t": TRUTH, "a": GUESS, "b": CHANCE},
         {"y_true": "t", "y_pred": ["a", "b"]},
@@ -238,6 +261,19 @@ def test_models_that_cannot_be_set_apart_get_no_kind(api):
     table = {"t": TRUTH, "s_a": CHANCE, "s_b": PERCENT}
     problem = api.refused(upload(api, table, {"y_true": "t", "y_score": "s_*"}, "compare"))
     assert (problem["code"], offered(problem)) == ("invalid_score", {})
+    assert "put all on one scale" in problem["detail"]
+
+
+def test_one_kind_for_two_scales_is_doubted_though_positives_are_rare(api):
+    table = {"t": TRUTH, "s_a": CHANCE, "s_b": PERCENT, "n": [1, 1, 1, 500] * 5}
+    request = {"y_true": "t", "y_score": "s_*", "count": "n", "score_kind": "percent"}
+    problem = api.refused(upload(api, table, request, "compare"))
+    assert (problem["code"], problem["field"]) == ("scores_disagree", "models[0].y_score")
+
+
+def test_a_doubt_shows_the_other_cases_that_accepting_it_would_take(api):
+    table = {"t": ["EU", "NA", "NULL"], "p": ["EU", "NA", "EU"]}
+    assert 'on line 4 is "NULL"' in api.refused(upload(api, table, LABELS))["detail"]
 
 
 def test_remedies_too_long_for_the_reply_are_left_out_whole(api):

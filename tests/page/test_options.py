@@ -71,6 +71,10 @@ def test_an_audit_sample_is_estimated_within_its_strata(home, strata):
     expect_problem(home, "with higher scores")
     control(home, "Sampled within").select_option(strata)
     if strata == "score":
+        for edges, words in (("0,5 0,9", "needs numbers"), ("0.9 0.5", "“Edges of the bands”")):
+            control(home, "Edges of the bands").fill(edges)
+            press(home, "Evaluate")
+            expect_problem(home, words)
         control(home, "Edges of the bands").fill("0.5, 0.9")
     assert evaluated(home)["binary"]["precision"] == pytest.approx(70 / 120)
 

@@ -88,6 +88,19 @@ def test_two_files_with_scores_on_different_scales(home, scales):
     expect_matrix(home, 5, 0, 5, 10, 5, 0, 5, 10)
 
 
+def test_a_typed_threshold_is_mended_for_each_models_scale(home):
+    pick(home, {"label": TRUTH, "score": [100 * p for p in CHANCE], "new": CHANCE})
+    control(home, "Flag a row").select_option("at")
+    home.locator("#threshold").fill("30")
+    home.get_by_text("A second model").click()
+    control(home, "Second model's column").select_option("new")
+    press(home, "Evaluate")
+    press(home, "The scores are percentages, flagged from 30")
+    expect_problem(home, "threshold” is 30")
+    press(home, "Flag from 0.3")
+    expect_matrix(home, 5, 0, 5, 10, 5, 0, 5, 10)
+
+
 def test_a_blank_among_decimal_classes_is_named(home):
     grades = [1.5, 2.5] * 300
     pick(home, {"a": [*grades[:498], "", *grades[499:]], "b": grades})

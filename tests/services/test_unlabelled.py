@@ -96,6 +96,8 @@ def test_a_sample_by_score_band_needs_its_strata(api):
         "missing_truth": "estimate",
     }
     assert api.refusal(**rows)["code"] == "labels_not_random"
+    in_percent = api.refusal(**rows, strata=rows["y_score"], buckets={"strata": [10, 50]})
+    assert 'in the stratum "under 10"' in in_percent["detail"]
     report = api.report(**rows, strata=rows["y_score"], buckets={"strata": [0.1, 0.5]})
     assert_close(report["binary"]["recall"], 160 / (160 + 300 + 1000))
 

@@ -8,6 +8,7 @@ import numpy as np
 from fourfold.errors import Fix, InputError, Path, show
 from fourfold.labels import EXACT_IN_FLOAT, plain_number
 from fourfold.metrics.counts import LARGEST, Floats, Mask
+from fourfold.metrics.recalibration import expit
 from fourfold.metrics.sweep import as_written, just_above
 from fourfold.schemas.options import WHOLE, ScoreKind
 
@@ -66,7 +67,7 @@ def kind_fix(new: ScoreKind, old: ScoreKind, threshold: object) -> Fix:
         return Fix(f"{label}, and so are the thresholds", {"score_kind": new})
     if not isinstance(threshold, float):
         return Fix(label, {"score_kind": new})
-    share = threshold / WHOLE[old]
+    share = threshold / WHOLE[old] if old in WHOLE else float(expit(np.array(threshold)))
     if new in WHOLE and 0 < share <= 1:
         threshold = round(share * WHOLE[new], 12)
     elif new == "logit" and 0 < share < 1:
@@ -173,9 +174,10 @@ def check_threshold(threshold: object, scores: Floats, kind: ScoreKind) -> None:
         flag_nothing = as_written(just_above(scores.dtype.type(WHOLE[kind])))
         if not 0 <= value <= flag_nothing:
             remedy = f" For {value:g}% write {value / 100:g}." if 1 < value <= 100 else ""
-            raise InputError(
-                "invalid_value", f"is {value}, but {_range(kind)}{remedy}", "threshold"
-            )
+            fix = Fix(f"Flag from {value / 100:g}", {"threshold": value / 100})
+            fixes = [fix] if remedy and len(values) == 1 else []
+            complaint = f"is {value}, but {_range(kind)}{remedy}"
+            raise InputError("invalid_value", complaint, "threshold", fixes=fixes)
 
 
 def check_row_sums(scores: Floats, kind: ScoreKind) -> None:

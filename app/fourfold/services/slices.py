@@ -69,7 +69,7 @@ class Sliced:
     def estimate(self, group: int, path: ScorePath) -> Estimate:
         """A group's score, or an undefined one if it cannot be set against other groups'."""
         if self.groups[group].averages_one_class(path):
-            return Estimate(nan, lambda _: None)
+            return Estimate.without_interval(nan)
         return self.groups[group].estimate(path)
 
     def _gap(self, name: str, path: ScorePath) -> Gap:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 from fourfold.dataset.dataset import Dataset
@@ -21,6 +22,8 @@ from fourfold.errors import Fix, InputError, field_name, show
 from fourfold.schemas.options import DoubtCode
 
 __all__ = ["DOUBTS", "Case", "judge_doubts"]
+
+MOST_SHOWN = 3
 
 
 class Doubt(NamedTuple):
@@ -57,25 +60,29 @@ def judge_doubts(case: Case) -> Dataset:
     for doubt in DOUBTS:
         if doubt.needs_classes != (case.classes is not None):
             continue
-        if (suspicion := next(doubt.look(case), None)) is None:
+        if not (suspicions := list(islice(doubt.look(case), MOST_SHOWN))):
             continue
+        # Accepting a code takes all its cases, so the first is not shown alone.
+        first = suspicions[0]
+        others = {each.what: each for each in suspicions if each.what != first.what}.values()
+        also = "".join(f" Also: {_for_a_reader(case.dataset, each)}" for each in others)
         if doubt.code not in case.options.accept:
             codes = [*dict.fromkeys(case.options.accept), doubt.code]
             accept = f'If it is meant as it stands, set "accept": {json.dumps(codes)}.'
-            complaint = f"{suspicion.what} {suspicion.remedy} {accept}"
-            fixes = [*suspicion.fixes, Fix("It is right as it stands", {"accept": codes})]
-            raise InputError(doubt.code, complaint, *suspicion.path, fixes=fixes)
-        told = _for_a_reader(case.dataset, InputError(doubt.code, suspicion.what, *suspicion.path))
-        findings[doubt.code] = f"{told} It was taken as it stands, since accept lists it."
+            complaint = f"{first.what}{also} {first.remedy} {accept}"
+            fixes = [*first.fixes, Fix("It is right as it stands", {"accept": codes})]
+            raise InputError(doubt.code, complaint, *first.path, fixes=fixes)
+        told = _for_a_reader(case.dataset, first)
+        findings[doubt.code] = f"{told}{also} It was taken as it stands, since accept lists it."
     if not findings:
         return case.dataset
     return replace(case.dataset, origin=case.dataset.origin.noting(findings))
 
 
-def _for_a_reader(dataset: Dataset, error: InputError) -> str:
+def _for_a_reader(dataset: Dataset, suspicion: Suspicion) -> str:
     """Its message with a model's name, since a report's reader has not seen the request."""
-    told = dataset.origin.placed(error).message
+    told = dataset.origin.placed(InputError("", suspicion.what, *suspicion.path)).message
     for model in dataset.predictions:
-        if model.path and model.path == error.path[:2]:
+        if model.path and model.path == suspicion.path[:2]:
             return f"For {show(model.name)}, {told.removeprefix(field_name(model.path) + '.')}"
     return told

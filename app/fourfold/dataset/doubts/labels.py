@@ -52,6 +52,8 @@ def _recoding(case: Case, name: str, y_pred: Labels) -> Advice | None:
     """How to bring a model's labels and the true ones together, if they are coded differently."""
     true, predicted = set(case.dataset.y_true.values), set(y_pred.values) - {None}
     options = case.options
+    if predicted == {0, 1} and true in ({-1, 1}, {0, 255}) and _others_follow_truth(case):
+        return _pairings(case, name, sorted(true), [0, 1])
     if {0, 1} in (true, predicted):
         other, labels = (name, predicted) if true == {0, 1} else ("y_true", true)
         if labels == {-1, 1}:
@@ -78,6 +80,12 @@ def _recoding(case: Case, name: str, y_pred: Labels) -> Advice | None:
     if true.isdisjoint(predicted) and _cannot_be_chance(len(true), len(predicted), case.rows):
         return _pairings(case, name, sorted(true), sorted(predicted))
     return None
+
+
+def _others_follow_truth(case: Case) -> bool:
+    """Whether some model gives no 0s and 1s, so that recoding the truth could invert it."""
+    columns = (each.y_pred for each in case.dataset.predictions)
+    return any(each is None or not set(each.values) <= {0, 1, None} for each in columns)
 
 
 def _pairings(case: Case, name: str, true: list[Any], predicted: list[Any]) -> Advice:

@@ -10,6 +10,7 @@ import numpy as np
 from fourfold.dataset.columns import Labels
 from fourfold.dataset.dataset import STRATA, AllRows
 from fourfold.dataset.doubts.case import Case, Suspicion
+from fourfold.dataset.groups import crossings
 from fourfold.errors import show
 from fourfold.metrics.counts import Codes, Floats, Mask, divide
 from fourfold.metrics.tails import log_hypergeometric_tail
@@ -26,6 +27,10 @@ IN_STRATA = (
     'Name the bands or queues that labels were drawn in as strata, with "missing_truth": '
     '"estimate". To cut scores into bands, name them as strata and add "buckets": {"strata": '
     "[0.1, 0.5, 0.9]}, with your own edges."
+)
+OTHER_STRATA = (
+    "So labels were not drawn at random there. For bands of scores, give the edges "
+    "that were used, in the scores' own units."
 )
 ALSO_BY_IT = (
     "So labels were drawn by that too. Name that column as strata. If the newest rows merely lack "
@@ -61,7 +66,7 @@ def labels_not_random(case: Case) -> Iterator[Suspicion]:
     if how == "drop" and champion.y_pred is not None:
         for y_pred in (each.y_pred for each in traffic.rows.predictions):
             yield from _by_class(case, traffic, y_pred) if y_pred is not None else ()
-    elif STRATA not in traffic.rows.columns:
+    else:
         scores = champion.y_confidence if champion.y_score is None else champion.y_score
         if scores is not None and scores.ndim == 1:
             yield from _by_score(traffic, champion.y_pred, scores, may_be_late=how == "drop")
@@ -79,24 +84,33 @@ def _by_class(case: Case, traffic: AllRows, y_pred: Labels) -> Iterator[Suspicio
 def _by_score(
     traffic: AllRows, y_pred: Labels | None, scores: Floats, may_be_late: bool
 ) -> Iterator[Suspicion]:
-    """Within a predicted class, the rows above the labelled ones' median against the rest."""
-    predicted = np.zeros(len(scores), np.uint8) if y_pred is None else y_pred.codes
+    """Within a stratum, the rows above the labelled ones' median against the rest."""
+    given = traffic.rows.columns.get(STRATA)
+    named = {" among those predicted as": y_pred, " in the stratum": given}
+    columns = {words: each for words, each in named.items() if isinstance(each, Labels)}
+    stratum: Codes = np.zeros(len(scores), np.uint8)
+    if len(columns) > 1:
+        stratum = crossings(list(columns.values()))[1]
+    elif columns:
+        [stratum] = (column.codes for column in columns.values())
     [labelled] = traffic.is_labelled.nonzero()
-    of_labelled = predicted[labelled]
+    of_labelled = stratum[labelled]
     for code in np.argsort(-np.bincount(of_labelled))[:CANDIDATES].tolist():
-        if not len(own := scores[labelled[of_labelled == code]]):
+        if not len(rows := labelled[of_labelled == code]):
             continue
         # At a score that many rows share, the cut must leave rows on both sides.
-        median = np.quantile(own, 0.5, method="lower")
-        is_high = scores > median if median < own.max() else scores >= median
-        kinds = (predicted == code).view(np.uint8) << is_high.view(np.uint8)
+        median = np.quantile(scores[rows], 0.5, method="lower")
+        is_high = scores > median if median < scores[rows].max() else scores >= median
+        kinds = (stratum == code).view(np.uint8) << is_high.view(np.uint8)
         if found := _unexplained(traffic, kinds, 3, may_be_late, skipped=1):
             sides = ["", "with lower scores", "with higher scores"]
-            among = (
-                "" if y_pred is None else f" among those predicted as {show(y_pred.values[code])}"
+            among = "".join(
+                f"{words} {show(column.values[column.codes[rows[0]]])}"
+                for words, column in columns.items()
             )
             what = found.said(sides[found.often] + among, sides[found.seldom])
-            yield Suspicion(("y_true",), what, IN_STRATA)
+            yield Suspicion(("y_true",), what, IN_STRATA if given is None else OTHER_STRATA)
+            return
 
 
 def _within_strata(traffic: AllRows, y_true: Labels) -> Iterator[Suspicion]:

@@ -67,8 +67,8 @@ def scores_disagree(case: Case) -> Iterator[Suspicion]:
         scores = model.y_score
         if scores is not None and scores.ndim == 1 and model.score_header:
             yield from _by_name(model, scores, case, classes)
-        if scores is not None and scores.ndim == 1 and model.score_kind == "percent":
-            yield from _not_percent(model, scores, case, classes)
+        if scores is not None:
+            yield from _seem_probabilities(model, scores, case)
         if model.y_pred is None or (scores is None and model.y_confidence is None):
             continue
         some = np.arange(0, len(case.dataset), len(case.dataset) // MOST_ROWS + 1)
@@ -83,18 +83,29 @@ def scores_disagree(case: Case) -> Iterator[Suspicion]:
             yield from _lone_score(model, scores[rows], predicted == classes.positive, classes)
 
 
-def _not_percent(
-    model: Prediction, scores: Floats, case: Case, classes: Classes
-) -> Iterator[Suspicion]:
-    """Probabilities that are all under 1% are real only where positives are rare."""
-    if not 0 < scores.max() <= 1:
+def _seem_probabilities(model: Prediction, scores: Floats, case: Case) -> Iterator[Suspicion]:
+    if model.score_kind not in ("percent", "logit") or not 0 < scores.max() <= 1:
         return
-    positives = case.rows_where(case.dataset.y_true.codes == classes.positive)
-    if positives >= max(3, case.rows / 10):
-        what = 'is never above 1, though score_kind is "percent" and positives are common.'
+    if model.score_kind == "logit":
+        is_odd = case.rows >= ENOUGH_ROWS and scores.min() >= 0
+        what = 'is always from 0 to 1, though score_kind is "logit".'
+    else:
+        is_odd = scores.ndim == 1 and _percentages_would_be_higher(case)
+        what = 'is never above 1, though score_kind is "percent".'
+    if is_odd:
         remedy = 'For scores from 0 to 1, set "score_kind": "probability".'
-        fix = kind_fix("probability", "percent", model.threshold)
+        fix = kind_fix("probability", model.score_kind, model.threshold)
         yield Suspicion((*model.path, "y_score"), what, remedy, [fix])
+
+
+def _percentages_would_be_higher(case: Case) -> bool:
+    """Chances that are all under 1% are real only if positives are rare, and other models agree."""
+    assert case.classes is not None
+    positives = case.rows_where(case.dataset.y_true.codes == case.classes.positive)
+    others = (each.y_score for each in case.dataset.predictions if each.score_kind == "percent")
+    return positives >= max(3, case.rows / 10) or any(
+        scores is not None and scores.max() > 2 for scores in others
+    )
 
 
 def _lone_score(

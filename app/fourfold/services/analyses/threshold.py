@@ -24,9 +24,11 @@ def findings(study: Study, report: Report) -> Findings:
         message = f"The threshold {report.threshold.value} was chosen on these rows"
         if rule.guarantee:
             [(path, wanted)], flattered = rule.constraints(), "the scores shown"
+            has_dropped = report.row_counts and report.row_counts.missing_prediction
+            rows = "rows that get a score" if has_dropped else "rows like these"
             message = (
                 f"With {percent(rule.guarantee)} confidence, {path.score.name} is {wanted} on new "
-                f"rows like these. {message}"
+                f"{rows}. {message}"
             )
         yield (
             "threshold_fitted",

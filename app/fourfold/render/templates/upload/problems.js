@@ -12,6 +12,7 @@ function controlFor(field) {
 }
 
 function fieldOnPage(field) {
+  if (field.startsWith("buckets.strata")) return "bands";
   if (field.startsWith("models[1].threshold")) return "challenger_threshold";
   if (field.startsWith("models[1]")) return valueOf("challenger") ? "challenger" : "challenger_file";
   const own = field.replace(/^models\[0\]\./, "");
@@ -57,7 +58,8 @@ function withLeadingFieldNamed(text) {
 function explained(problem) {
   if (problem.code === "unauthorized") return "“API key” is missing or wrong.";
   let text = withoutAdvice(problem).replace(/^tp, fp, fn and tn/, "The table of counts");
-  if (fieldOnPage(problem.field).startsWith("challenger")) text = text.replace(/^y_[a-z]+/, fieldOnPage(problem.field));
+  const control = fieldOnPage(problem.field);
+  if (/^(challenger|bands)/.test(control)) text = text.replace(/^(y_[a-z]+|models\[1\]\.threshold|buckets\.strata)/, control);
   text = text.replace(/\b[Ss]et ([a-z_]+) to (true|"[a-z]+")/g, asChoice);
   text = text.replace(/"([a-z_]+)": ("[a-z_]+")/g, (advice, id, value) => optionNamed(id, value) ?? advice);
   if (/"[a-z_]+": [[{]/.test(text) && problem.field !== "options") text += " That goes in “Other options”.";
@@ -80,7 +82,7 @@ function showProblem(problem) {
   const box = byId("problem");
   const button = (remedy) => element("button", { type: "button", className: "quiet", onclick: () => mend(remedy) }, remedy.label);
   box.firstElementChild.textContent = explained(problem);
-  box.lastElementChild.replaceChildren(...problem.remedies.map(button));
+  box.lastElementChild.replaceChildren(...problem.remedies.filter(canFollow).map(button));
   const [field] = fieldOnPage(problem.field).split(/[.[]/);
   const control = problem.code === "unauthorized" ? byId("key") : controlFor(field in typedOptions() || field === "labels" ? "options" : field);
   control?.setAttribute("aria-invalid", "true");

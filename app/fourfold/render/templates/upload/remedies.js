@@ -37,7 +37,15 @@ function setModels([first, second]) {
   const columns = valueOf("challenger") ? ["y_pred", "y_score", "y_confidence"] : [];
   for (const name of [...columns, "score_kind", "threshold"]) setField(name, first[name] ?? null);
   setField("challenger_holds", second.y_pred ? "labels" : second.score_kind ?? "probability");
-  setField("challenger_threshold", second.threshold ?? null);
+  // Left empty, it follows the first model's threshold.
+  const isShared = second.score_kind === first.score_kind && second.threshold === first.threshold;
+  setField("challenger_threshold", isShared ? null : second.threshold ?? null);
+}
+
+// Two files share their column controls, which cannot name a column for just one of them.
+function canFollow({ set }) {
+  const namesColumns = set.models?.some((model) => model.y_pred || model.y_score);
+  return !namesColumns || valueOf("challenger") !== "" || "models" in typedOptions();
 }
 
 function follow({ set }) {

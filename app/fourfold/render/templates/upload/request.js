@@ -51,7 +51,8 @@ function threshold() {
 
 function bandEdges() {
   const edges = valueOf("bands").split(/[,;]\s*|\s+/).filter(Boolean).map(Number);
-  if (!edges.length || edges.some(Number.isNaN)) throw new Problem("bands needs numbers, such as 0.1, 0.5, 0.9.", "bands");
+  const hasDecimalComma = /(?<![.\d])0,\d+(?![.\d])/.test(valueOf("bands"));
+  if (!edges.length || edges.some(Number.isNaN) || hasDecimalComma) throw new Problem("bands needs numbers, such as 0.1, 0.5, 0.9.", "bands");
   return edges;
 }
 
