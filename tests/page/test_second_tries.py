@@ -90,6 +90,7 @@ def test_two_files_with_scores_on_different_scales(home, scales):
 
 def test_a_typed_threshold_is_mended_for_each_models_scale(home):
     pick(home, {"label": TRUTH, "score": [100 * p for p in CHANCE], "new": CHANCE})
+    tick(home, "Scores", "score")
     control(home, "Flag a row").select_option("at")
     home.locator("#threshold").fill("30")
     home.get_by_text("A second model").click()
