@@ -1,6 +1,7 @@
 """Starts the `fourfold` command. On a small file, nearly all its time goes on imports."""
 
 import gc
+import os
 import sys
 
 from fourfold.without_pandas import WithoutPandas
@@ -8,6 +9,8 @@ from fourfold.without_pandas import WithoutPandas
 
 def main() -> None:
     sys.meta_path.insert(0, WithoutPandas)
+    # OpenBLAS's threads would spin while the imports run, and no sum here is long enough for them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # The collector would search all that the imports make, over and over.
     gc.disable()
     from fourfold.schemas.base import Schema

@@ -93,11 +93,19 @@ class Labels:
 
     def held(self) -> Self:
         """Without the values that no row holds."""
-        held = sum_by(self.codes, len(self.values)) > 0
+        held = self.sizes() > 0
         values = [self.values[code] for code in np.flatnonzero(held).tolist()]
         # A value that is not held may get any valid code, since no row will look it up.
         new_codes = np.maximum(np.cumsum(held) - 1, 0)
         return self.recoded(new_codes.tolist(), values)
+
+    def sizes(self, counts: Floats | None = None) -> Floats:
+        """How many rows hold each value."""
+        return self._sizes if counts is None else sum_by(self.codes, len(self.values), counts)
+
+    @lazy
+    def _sizes(self) -> Floats:
+        return sum_by(self.codes, len(self.values))
 
     def place_of(self, code: int) -> tuple[int, ...]:
         """The first row that holds a value, and with several per row, its position there."""
@@ -110,7 +118,7 @@ class Labels:
     @lazy
     def members(self) -> list[Codes]:
         """The rows of each value, from one sort."""
-        ends = np.cumsum(sum_by(self.codes, len(self.values))).astype(int).tolist()
+        ends = np.cumsum(self.sizes()).astype(int).tolist()
         # Narrow codes are sorted by radix.
         codes = self.codes.astype(np.min_scalar_type(len(self.values)), copy=False)
         order = np.argsort(codes, kind="stable")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import field
 from functools import partial
+from math import isnan
 from weakref import ref
 
 import numpy as np
@@ -17,7 +18,6 @@ from fourfold.metrics.counts import Counts, Floats
 from fourfold.metrics.matrix import Matrix, count_groups
 from fourfold.metrics.record import record
 from fourfold.metrics.tags import Outcomes
-from fourfold.metrics.tally import sum_by
 from fourfold.schemas.paths import ScorePath
 
 
@@ -34,7 +34,8 @@ class Estimate:
     def interval(self, alpha: float) -> list[float] | None:
         """None if the score has no interval, or is undefined."""
         ends = self.bounds(alpha)
-        return None if ends is None or np.isnan(ends).any() else list(ends.tolist())
+        pair = [] if ends is None else list(ends.tolist())
+        return pair if pair and not any(map(isnan, pair)) else None
 
 
 @record
@@ -60,7 +61,7 @@ class Evidence(Values):
 
     def _split(self, grouping: Labels) -> list["Evidence"]:
         model = self.model.within(grouping)
-        sizes = sum_by(grouping.codes, len(grouping.values), model.rows.weights.counts)
+        sizes = grouping.sizes(model.rows.weights.counts)
         decisions = self._decisions_by(grouping, model) if self.predicts else []
         tables = None
         if decisions:

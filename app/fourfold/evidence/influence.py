@@ -22,7 +22,7 @@ Rows = Outcomes | tuple[Codes, Codes]
 
 
 def influence_on(evidence: Counted, path: ScorePath, code: int | None = None) -> Influence:
-    score, rows = path.score, evidence.rows
+    score = path.score
     if path.spec.source == "row_counts":
         return _of_mean_over_rows(evidence, path)
     if not isinstance(score.interval, ByInfluence):
@@ -31,6 +31,7 @@ def influence_on(evidence: Counted, path: ScorePath, code: int | None = None) ->
         return score.interval.of(evidence.scored)
     if isinstance(evidence.decisions, Outcomes):
         return score.interval.of(evidence.decisions)
+    rows = evidence.rows
     given = evidence.model.setting.argument(score.needs, rows)
     return score.interval.of(rows.y_true.codes, evidence.y_pred.codes, rows.weights, given)
 

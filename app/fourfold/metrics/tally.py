@@ -64,6 +64,8 @@ class Weights:
         return self.values if self.repeats is None else self.values / np.maximum(self.repeats, 1)
 
     def heaviest(self) -> float:
+        if not self.sampled:
+            return 1
         return float(np.max(self.of_one_row(), initial=0)) or 1
 
     def share_of_next(self, sent: int) -> float:
