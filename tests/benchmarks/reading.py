@@ -21,6 +21,7 @@ from tests.benchmarks.measure import figure, label_rows, score_rows
 from tests.benchmarks.python import ROWS, in_turns
 
 LABELS = "y_true", "y_pred"
+AS_EXCEL = {"include_bom": True, "line_terminator": "\r\n"}
 SCRIPT = "import sys, polars; print(polars.read_csv(sys.argv[1]).group_by('y_true','y_pred').len())"
 
 
@@ -62,6 +63,7 @@ def label_files(folder):
         ("JSON Lines", rows.write_ndjson, pl.scan_ndjson, 0.7),
         ("CSV", rows.write_csv, pl.scan_csv, 0.4),
         ("quoted CSV", partial(rows.write_csv, quote_style="non_numeric"), pl.scan_csv, None),
+        ("Excel's CSV", partial(rows.write_csv, **AS_EXCEL), pl.scan_csv, None),
         ("Parquet", rows.write_parquet, pl.scan_parquet, None),
     ):
         write(path := folder / name)
