@@ -143,7 +143,9 @@ def scorer(*names: str | Iterable[str], **options: Unpack[OptionKeywords]) -> Sc
     Larger is better, so a score such as `log_loss` is negated. An undefined score gets its worst
     value. Several names, or a list, give a dictionary by those names.
     """
-    listed = [name for each in names for name in ([each] if isinstance(each, str) else each)]
+    listed: list[str] = []
+    for each in names:
+        listed += [each] if isinstance(each, str) or not isinstance(each, Iterable) else each
     is_one_name = len(names) == 1 and isinstance(names[0], str)
     return Scorer(listed, not is_one_name, options)
 

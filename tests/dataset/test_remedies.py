@@ -312,3 +312,9 @@ def test_an_accepted_doubt_names_its_model(champion):
     models = {"old": [0, 1] * 10, "new": [1, 2] * 10}
     report = fourfold.compare([0, 1] * 10, models, champion=champion, accept=["labels_disjoint"])
     assert 'For "new", y_pred holds 1, 2' in report.reports[0].findings[0].message
+
+
+def test_a_weak_models_log_odds_are_not_doubted(api):
+    # The log-odds of 3 in 5 are 0.405.
+    report = api.report(y_true=[1, 1, 1, 0, 0] * 4, y_score=[0.405] * 20, score_kind="logit")
+    assert report["calibration"]["observed_expected"] == pytest.approx(1, abs=1e-3)

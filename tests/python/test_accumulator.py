@@ -261,3 +261,10 @@ def test_options_that_come_too_early_or_too_late():
     for options in ({"mistakes": 1}, {"buckets": {"age": 2}}):
         with pytest.raises(InputError, match="before the rows are added"):
             total.report(**options)
+
+
+def test_scores_of_mixed_precision_are_all_flagged_at_their_threshold():
+    total = fourfold.Accumulator(threshold=0.7)
+    for scores in (np.float32([0.7, 0.2]), [0.7, 0.2]):
+        total.update([1, 0], y_score=scores)
+    assert total.report().binary.tp == 2

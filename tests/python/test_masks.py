@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 from sklearn import metrics
@@ -113,3 +114,22 @@ def test_nesting_is_never_guessed(fields, said):
 def test_a_model_of_probabilities_is_told_of_y_score(chances):
     with pytest.raises(InputError, match=r'{"y_score": probabilities}'):
         fourfold.compare(ROWS, {"tree": ROWS, "lr": chances})
+
+
+def test_frames_of_scores_are_not_flattened_without_their_names():
+    frame = pd.DataFrame({"1": [0.9, 0.1], "0": [0.1, 0.9]})
+    with pytest.raises(InputError, match="Concatenate the frames"):
+        fourfold.evaluate([[0, 1]] * 3, y_score=[frame] * 3, flatten=True)
+
+
+@pytest.mark.parametrize("as_column", [pa.array, pl.Series, lambda rows: [r.values for r in rows]])
+def test_lists_of_float32_scores_keep_their_precision(as_column):
+    scores = pa.array([[0.7, 0.2], [0.7]], pa.list_(pa.float32()))
+    column = as_column(scores)
+    report = fourfold.evaluate([[1, 0], [1]], y_score=column, threshold=0.7, flatten=True)
+    assert report.binary.tp == 2
+
+
+def test_one_id_for_each_image_names_no_pixel():
+    with pytest.raises(InputError, match="has the shape"):
+        fourfold.evaluate(TRUTH, TRUTH, flatten=True, id=np.arange(4), mistakes=2)

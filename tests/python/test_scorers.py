@@ -212,3 +212,9 @@ def test_what_an_estimator_cannot_give_is_refused(model, name, options, said):
     X, y = rows("low", "mid", "high")
     with pytest.raises(fourfold.InputError, match=said):
         fourfold.scorer(name, **options)(model.fit(X, y), X, y)
+
+
+@pytest.mark.parametrize("name", [None, 3, [None]])
+def test_a_name_that_is_no_text_is_refused(name):
+    with pytest.raises(fourfold.InputError):
+        fourfold.scorer(name)

@@ -102,6 +102,13 @@ def test_a_sample_by_score_band_needs_its_strata(api):
     assert_close(report["binary"]["recall"], 160 / (160 + 300 + 1000))
 
 
+def test_large_strata_are_checked_though_others_hold_more_labels(api):
+    rows = {"y_true": [1, None, 1, None, 0, None] * 3, "strata": repeated([*"abc"], [6] * 3)}
+    rows |= {"y_score": repeated([0.9, 0.4, 0.01], [2] * 3) * 3}
+    rows |= {"count": [500, 500, 10, 990, 100, 900] * 3, "missing_truth": "estimate"}
+    assert api.refusal(**rows)["code"] == "labels_not_random"
+
+
 def test_with_only_alerts_labelled_precision_stands_and_recall_passes_no_gate(api):
     rows = {"y_true": [1, 0, None], "y_pred": [1, 1, 0], "count": [80, 20, 9900]}
     checks = [{"score": name, "min": 0.5} for name in ("precision", "recall", "accuracy")]

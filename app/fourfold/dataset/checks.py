@@ -67,7 +67,9 @@ def kind_fix(new: ScoreKind, old: ScoreKind, threshold: object) -> Fix:
         return Fix(f"{label}, and so are the thresholds", {"score_kind": new})
     if not isinstance(threshold, float):
         return Fix(label, {"score_kind": new})
-    share = threshold / WHOLE[old] if old in WHOLE else float(expit(np.array(threshold)))
+    share = threshold / WHOLE.get(old, 1)
+    if old == "logit" and not 0 < share < 1:
+        share = float(expit(np.array(threshold)))
     if new in WHOLE and 0 < share <= 1:
         threshold = round(share * WHOLE[new], 12)
     elif new == "logit" and 0 < share < 1:

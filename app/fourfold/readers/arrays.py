@@ -130,6 +130,10 @@ def plain_column(value: Any) -> Any:
         return list(value)
     if isinstance(value, np.generic) or not hasattr(value, "__array__"):
         return value
+    if is_a(value, "polars", "Series") or is_a(value, "pyarrow", "Array", "ChunkedArray"):
+        from fourfold.readers.arrow import with_narrow_floats_kept
+
+        return with_narrow_floats_kept(value)
     # NumPy would turn a library's integers into floats if one is missing.
     if not is_frame(value) and not isinstance(getattr(value, "dtype", None), np.dtype):
         return as_list(value)

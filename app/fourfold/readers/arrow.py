@@ -17,6 +17,7 @@ from fourfold.limits import in_force
 from fourfold.metrics.counts import Codes
 from fourfold.metrics.sweep import as_written
 from fourfold.metrics.tally import sum_by
+from fourfold.readers.ids import as_list
 from fourfold.readers.label_lists import check_few, checked_labels
 from fourfold.readers.lists import checked_for_false_ties, decode_list, equal_length
 from fourfold.readers.rows import require_rows
@@ -47,6 +48,19 @@ def as_arrow(column: Any) -> Any:
     if isinstance(cells, pa.Array | pa.ChunkedArray):
         return cells
     return pa.array(cells, from_pandas=True)
+
+
+def with_narrow_floats_kept(column: Any) -> Any:
+    """As a list, or NumPy's arrays if Python's wider floats could fall below a threshold."""
+    with suppress(pa.ArrowException):
+        cells = as_arrow(column)
+        innermost = cells.type
+        while hasattr(innermost, "value_type"):
+            innermost = innermost.value_type
+        if innermost in (pa.float16(), pa.float32()):
+            array = np.asarray(cells)
+            return array.tolist() if array.dtype == object else array
+    return as_list(column)
 
 
 def _decode_cells(cells: Any, kind: Kind) -> Column:

@@ -7,10 +7,14 @@ from typing import Any
 import numpy as np
 
 from fourfold.errors import InputError, Path, show, within
-from fourfold.readers.arrays import plain_column
+from fourfold.readers.arrays import is_frame, plain_column
 from fourfold.schemas.roles import OUTPUT_ROLES, role_name
 
 NESTED = list, tuple, np.ndarray
+NAMES_WOULD_BE_LOST = (
+    "is a frame, whose column names flatten would lose. Concatenate the frames and the true "
+    "labels, and leave flatten out."
+)
 
 
 def flattened(columns: dict[Path, Any]) -> dict[Path, Any]:
@@ -64,13 +68,16 @@ def _flat(value: Any, truth: Any, role: str) -> Any:
     parts = []
     for index, (item, true_item) in enumerate(zip(value, truth, strict=True)):
         with within(index):
-            parts.append(_flat(plain_column(item), plain_column(true_item), role))
+            own_truth = plain_column(true_item)
+            if role == "y_score" and is_frame(item) and not _is_nested(own_truth):
+                raise InputError("invalid_value", NAMES_WOULD_BE_LOST)
+            parts.append(_flat(plain_column(item), own_truth, role))
     return concatenated(parts)
 
 
 def _is_shared(role: str) -> bool:
     """Whether one value may stand for a whole image or sentence, as its group or its weight."""
-    return role not in ("y_true", *OUTPUT_ROLES)
+    return role not in ("y_true", "id", *OUTPUT_ROLES)
 
 
 def _reshaped(array: Any, shape: tuple[int, ...], role: str) -> Any:

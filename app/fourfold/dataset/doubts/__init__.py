@@ -64,15 +64,14 @@ def judge_doubts(case: Case) -> Dataset:
             continue
         # Accepting a code takes all its cases, so the first is not shown alone.
         first = suspicions[0]
-        others = {each.what: each for each in suspicions if each.what != first.what}.values()
-        also = "".join(f" Also: {_for_a_reader(case.dataset, each)}" for each in others)
+        told, *others = dict.fromkeys(_for_a_reader(case.dataset, each) for each in suspicions)
+        also = "".join(f" Also: {other}" for other in others)
         if doubt.code not in case.options.accept:
             codes = [*dict.fromkeys(case.options.accept), doubt.code]
             accept = f'If it is meant as it stands, set "accept": {json.dumps(codes)}.'
-            complaint = f"{first.what}{also} {first.remedy} {accept}"
+            complaint = f"{first.what} {first.remedy}{also} {accept}"
             fixes = [*first.fixes, Fix("It is right as it stands", {"accept": codes})]
             raise InputError(doubt.code, complaint, *first.path, fixes=fixes)
-        told = _for_a_reader(case.dataset, first)
         findings[doubt.code] = f"{told}{also} It was taken as it stands, since accept lists it."
     if not findings:
         return case.dataset

@@ -95,7 +95,10 @@ def _by_score(
         [stratum] = (column.codes for column in columns.values())
     [labelled] = traffic.is_labelled.nonzero()
     of_labelled = stratum[labelled]
-    for code in np.argsort(-np.bincount(of_labelled))[:CANDIDATES].tolist():
+    # The most labelled strata show it best, and the largest would bias an estimate most.
+    sizes = [np.bincount(of_labelled)] + ([] if given is None else [np.bincount(stratum)])
+    candidates = (code for each in sizes for code in np.argsort(-each)[:CANDIDATES].tolist())
+    for code in dict.fromkeys(candidates):
         if not len(rows := labelled[of_labelled == code]):
             continue
         # At a score that many rows share, the cut must leave rows on both sides.
@@ -139,6 +142,7 @@ def _within_strata(traffic: AllRows, y_true: Labels) -> Iterator[Suspicion]:
                 often, seldom = (show(column.values[code]) for code in (found.often, found.seldom))
                 what = found.said(f"in one stratum {words} {often}", f"{words} {seldom}")
                 yield Suspicion(("y_true",), what, ALSO_BY_IT)
+                break
 
 
 def _biased(table: Floats, tests: int) -> Uneven | None:

@@ -17,6 +17,7 @@ from fourfold.errors import Fix, shorten, show
 from fourfold.labels import Label, as_integer, fold
 from fourfold.metrics.counts import Codes, Floats, Mask
 from fourfold.metrics.ranking import roc_auc
+from fourfold.metrics.recalibration import expit
 from fourfold.metrics.sweep import sweep_scores
 from fourfold.remedies import SWAPS
 
@@ -87,15 +88,31 @@ def _seem_probabilities(model: Prediction, scores: Floats, case: Case) -> Iterat
     if model.score_kind not in ("percent", "logit") or not 0 < scores.max() <= 1:
         return
     if model.score_kind == "logit":
-        is_odd = case.rows >= ENOUGH_ROWS and scores.min() >= 0
+        is_odd = scores.min() >= 0 and _are_likelier_probabilities(scores, case)
         what = 'is always from 0 to 1, though score_kind is "logit".'
     else:
         is_odd = scores.ndim == 1 and _percentages_would_be_higher(case)
         what = 'is never above 1, though score_kind is "percent".'
     if is_odd:
         remedy = 'For scores from 0 to 1, set "score_kind": "probability".'
+        if model.threshold is not None:
+            remedy += " Then write the threshold as a probability too: even odds are 0.5."
         fix = kind_fix("probability", model.score_kind, model.threshold)
         yield Suspicion((*model.path, "y_score"), what, remedy, [fix])
+
+
+def _are_likelier_probabilities(scores: Floats, case: Case) -> bool:
+    """A weak model's log-odds may lie from 0 to 1 too."""
+    assert case.classes is not None
+    if case.rows < ENOUGH_ROWS:
+        return False
+    if scores.ndim > 1:
+        return np.allclose(scores.sum(axis=1), 1, atol=0.01)
+    weights, is_positive = case.dataset.weights, case.dataset.y_true.codes == case.classes.positive
+    wide = scores.astype(np.float64)
+    as_sent, as_log_odds = (weights.mean((p - is_positive) ** 2) for p in (wide, expit(wide)))
+    # Log-odds that spread this far would soon leave that range.
+    return as_sent < as_log_odds or weights.mean((wide - weights.mean(wide)) ** 2) > 0.25**2
 
 
 def _percentages_would_be_higher(case: Case) -> bool:
