@@ -318,3 +318,16 @@ def test_a_weak_models_log_odds_are_not_doubted(api):
     # The log-odds of 3 in 5 are 0.405.
     report = api.report(y_true=[1, 1, 1, 0, 0] * 4, y_score=[0.405] * 20, score_kind="logit")
     assert report["calibration"]["observed_expected"] == pytest.approx(1, abs=1e-3)
+
+
+def test_a_row_of_totals_is_not_taken_for_a_percentage(api):
+    table = {"t": [*TRUTH, ""], "s": [*CHANCE, 10]}
+    problem = api.refused(upload(api, table, SCORES | {"missing_truth": "drop"}))
+    assert "sum of the others" in problem["detail"]
+    assert offered(problem) == {}
+
+
+@pytest.mark.parametrize("above", [b"```json", b"// exported", b"# run 7"])
+def test_json_under_a_comment_is_not_advised_to_drop_its_header(api, above):
+    problem = api.refused(upload(api, above + b'\n{"t": 1, "p": 1}\n', LABELS))
+    assert "starts on line 2" in problem["detail"]

@@ -115,6 +115,9 @@ def scores(values: Floats, kind: ScoreKind, threshold: object) -> Floats:
     lowest, highest = _check_finite(values, "y_score")
     if kind not in WHOLE or 0 <= lowest <= highest <= WHOLE[kind]:
         return values
+    if len(values) > 3 and np.allclose(values[-1], values[:-1].sum(axis=0), rtol=1e-3):
+        rule = f"{_range(kind)} The last row holds the sum of the others: remove it."
+        return _clipped(values, WHOLE[kind], rule, "y_score")
     others = _other_kinds(lowest, highest, values.ndim)
     advice = [ADVICE_ON_KIND[other] for other in others if other != "raw"]
     raw = 'For scores on another scale, set score_kind to "raw"'

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fourfold.metrics.counts import Codes, Floats
+from fourfold.readers.arrow import as_arrow
 from fourfold.readers.threads import in_threads
 
 CHUNK = 2**15
@@ -58,9 +59,7 @@ def encode_fixed_width(array: NDArray[np.str_]) -> tuple[Codes, NDArray[np.str_]
 def numbered_texts(column: Any) -> Floats | None:
     """A number for each distinct string, and NaN for none or "". None unless all are strings."""
     try:
-        cells = column.to_arrow() if hasattr(column, "to_arrow") else column
-        if not isinstance(cells, pa.Array | pa.ChunkedArray):
-            cells = pa.array(cells, from_pandas=True)
+        cells = as_arrow(column)
     except (pa.ArrowException, OverflowError, UnicodeError, TypeError, ValueError):
         return None
     if cells.type not in (pa.string(), pa.large_string(), pa.string_view()):

@@ -30,6 +30,7 @@ ZIP = b"PK\x03\x04"
 ARROW = (ARROW_FILE, b"\xff\xff\xff\xff")
 BINARY_FORMATS = (ZIP, PARQUET, *ARROW)
 JSON = re.compile(rb'\s*(\[\s*[{\[]|\{\s*["}])')
+JSON_UNDER_A_LINE = re.compile(rb"(#|//|```)[^\n]*+\n" + JSON.pattern)
 
 START_BYTES, SAMPLE_BYTES, SAMPLE_WORDS = 2**16, 4 * MIB, 5000
 NON_ASCII_WORD = re.compile(rb'(?<!\w)\w*+[\x80-\xff][^\s,;"]*')
@@ -99,6 +100,9 @@ def _read_text(opened: FileContent, asked: Sequence[Asked], has_header: bool) ->
         else:
             raw = read_delimited(opened.content, asked, has_header)
     except InputError as error:
+        if error.code == "column_not_found" and JSON_UNDER_A_LINE.match(opened.content):
+            message = "The JSON starts on line 2. Remove the comment or fence around it."
+            raise unreadable(message) from None
         if guessed and error.code == "column_not_found":
             message = f"{error} If letters look wrong, set encoding; the guess was {guessed}."
             raise error.reworded(message, *error.path) from None
