@@ -95,8 +95,11 @@ def _by_score(
         [stratum] = (column.codes for column in columns.values())
     [labelled] = traffic.is_labelled.nonzero()
     of_labelled = stratum[labelled]
+    weights = traffic.rows.weights
     # The most labelled strata show it best, and the largest would bias an estimate most.
-    sizes = [np.bincount(of_labelled)] + ([] if given is None else [np.bincount(stratum)])
+    sizes = [sum_by(of_labelled, 0, weights[labelled].values)]
+    if given is not None:
+        sizes.append(sum_by(stratum, 0, weights.values))
     candidates = (code for each in sizes for code in np.argsort(-each)[:CANDIDATES].tolist())
     for code in dict.fromkeys(candidates):
         if not len(rows := labelled[of_labelled == code]):
