@@ -331,3 +331,8 @@ def test_a_row_of_totals_is_not_taken_for_a_percentage(api):
 def test_json_under_a_comment_is_not_advised_to_drop_its_header(api, above):
     problem = api.refused(upload(api, above + b'\n{"t": 1, "p": 1}\n', LABELS))
     assert "starts on line 2" in problem["detail"]
+
+
+def test_percentages_that_happen_to_add_up_are_no_totals(api):
+    problem = api.refusal(y_true=[0, 0, 1, 1], y_score=[10, 20, 30, 60])
+    assert "The scores are percentages" in offered(problem)

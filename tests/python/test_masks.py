@@ -133,3 +133,11 @@ def test_lists_of_float32_scores_keep_their_precision(as_column):
 def test_one_id_for_each_image_names_no_pixel():
     with pytest.raises(InputError, match="has the shape"):
         fourfold.evaluate(TRUTH, TRUTH, flatten=True, id=np.arange(4), mistakes=2)
+
+
+@pytest.mark.parametrize("wide", [np.array([0.7, 0.2]), [0.7, 0.2]])
+def test_sequences_of_mixed_precision_are_all_flagged_at_their_threshold(wide):
+    scores = [np.float32([0.7, 0.2]), wide]
+    assert (
+        fourfold.evaluate([[1, 0]] * 2, y_score=scores, threshold=0.7, flatten=True).binary.tp == 2
+    )

@@ -109,6 +109,18 @@ def test_large_strata_are_checked_though_others_hold_more_labels(api):
     assert api.refusal(**rows)["code"] == "labels_not_random"
 
 
+def test_counted_rows_are_doubted_as_the_rows_written_out_are(api):
+    rows = {
+        "y_true": [0, None] + [1, None] * 3,
+        "y_score": repeated([0.01, 0.2, 0.3, 0.4], [2] * 4),
+    }
+    count = [500, 500] + [1, 99] * 3
+    written_out = {name: repeated(column, count) for name, column in rows.items()}
+    for request in (rows | {"count": count}, written_out):
+        detail = api.refusal(**request, missing_truth="estimate")["detail"]
+        assert "a label for 50% of the rows with lower scores" in detail
+
+
 def test_with_only_alerts_labelled_precision_stands_and_recall_passes_no_gate(api):
     rows = {"y_true": [1, 0, None], "y_pred": [1, 1, 0], "count": [80, 20, 9900]}
     checks = [{"score": name, "min": 0.5} for name in ("precision", "recall", "accuracy")]

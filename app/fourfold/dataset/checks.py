@@ -115,7 +115,7 @@ def scores(values: Floats, kind: ScoreKind, threshold: object) -> Floats:
     lowest, highest = _check_finite(values, "y_score")
     if kind not in WHOLE or 0 <= lowest <= highest <= WHOLE[kind]:
         return values
-    if len(values) > 3 and np.allclose(values[-1], values[:-1].sum(axis=0), rtol=1e-3):
+    if _ends_in_totals(values, WHOLE[kind]):
         rule = f"{_range(kind)} The last row holds the sum of the others: remove it."
         return _clipped(values, WHOLE[kind], rule, "y_score")
     others = _other_kinds(lowest, highest, values.ndim)
@@ -124,6 +124,13 @@ def scores(values: Floats, kind: ScoreKind, threshold: object) -> Floats:
     raw += "." if values.ndim > 1 else ", with the threshold that suits it."
     fixes = [kind_fix(other, kind, threshold) for other in others]
     return _clipped(values, WHOLE[kind], " ".join([_range(kind), *advice, raw]), "y_score", fixes)
+
+
+def _ends_in_totals(values: Floats, whole: int) -> bool:
+    """Whether only the last row is too high, and it is the sum of the others."""
+    if len(values) <= 3 or values[:-1].max() > whole:
+        return False
+    return np.allclose(values[-1], values[:-1].sum(axis=0), rtol=1e-3)
 
 
 def _check_finite(values: Floats, field: str) -> tuple[float, float]:

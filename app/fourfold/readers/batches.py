@@ -15,7 +15,6 @@ from fourfold.dataset.groups import crossings
 from fourfold.dataset.origin import Origin
 from fourfold.errors import InputError, Path, show_some, within
 from fourfold.metrics.record import record
-from fourfold.metrics.sweep import as_written
 from fourfold.metrics.tally import PIECE, sum_by
 from fourfold.readers.advice import advised
 from fourfold.readers.arrays import (
@@ -168,11 +167,7 @@ def _numbers(parts: list[Any], kind: Kind) -> Numbers:
     columns: list[Numbers] = _decoded(parts, kind)
     if len(columns) == 1:
         return columns[0]
-    values = [column.values for column in columns]
-    if len({each.dtype for each in values}) > 1:
-        # Merely widened, a float32 0.7 would fall below a threshold of 0.7.
-        values = list(map(as_written, values))
-    return replace(columns[0], values=np.concatenate(values))
+    return replace(columns[0], values=concatenated([column.values for column in columns]))
 
 
 def _labels(parts: list[Any], kind: Kind) -> Labels:

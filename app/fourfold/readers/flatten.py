@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fourfold.errors import InputError, Path, show, within
+from fourfold.metrics.sweep import as_written
 from fourfold.readers.arrays import is_frame, plain_column
 from fourfold.schemas.roles import OUTPUT_ROLES, role_name
 
@@ -34,10 +35,17 @@ def flattened(columns: dict[Path, Any]) -> dict[Path, Any]:
 def concatenated(parts: Sequence[Any]) -> Any:
     """Arrays or lists, end to end. NumPy joins only like arrays, or it would turn 1 into "1"."""
     parts = [part for part in parts if len(part)]
+    if len({getattr(part, "dtype", None) for part in parts}) > 1:
+        # Merely widened, a float32 0.7 would fall below a threshold of 0.7.
+        parts = [as_written(part) if _is_float_array(part) else part for part in parts]
     are_arrays = all(isinstance(part, np.ndarray) for part in parts)
     if are_arrays and len({(part.dtype.kind, part.shape[1:]) for part in parts}) == 1:
         return np.concatenate(parts)
     return list(chain.from_iterable(parts))
+
+
+def _is_float_array(part: object) -> bool:
+    return isinstance(part, np.ndarray) and part.dtype.kind == "f"
 
 
 def _is_nested(value: Any) -> bool:

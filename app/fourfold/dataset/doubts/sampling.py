@@ -105,7 +105,7 @@ def _by_score(
         if not len(rows := labelled[of_labelled == code]):
             continue
         # At a score that many rows share, the cut must leave rows on both sides.
-        median = np.quantile(scores[rows], 0.5, method="lower")
+        median = np.quantile(scores[rows], 0.5, method="inverted_cdf", weights=weights[rows].values)
         is_high = scores > median if median < scores[rows].max() else scores >= median
         kinds = (stratum == code).view(np.uint8) << is_high.view(np.uint8)
         if found := _unexplained(traffic, kinds, 3, may_be_late, skipped=1):
