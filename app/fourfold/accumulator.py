@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sized
 from typing import Any, Self, Unpack
 
-from fourfold.calls import Column, named_columns, plain, with_overlap_scores
+from fourfold.calls import Column, with_overlap_scores
 from fourfold.errors import InputError, Path, field_name, shorten, show_some
 from fourfold.metrics.tally import PIECE
 from fourfold.operations import EVALUATE
@@ -21,6 +21,7 @@ from fourfold.readers.batches import (
 )
 from fourfold.readers.fields import columns_of, with_columns
 from fourfold.readers.flatten import flattened
+from fourfold.readers.keywords import named_columns, plain
 from fourfold.report.reports import Report
 from fourfold.schemas.base import validate
 from fourfold.schemas.options import Json, OptionKeywords, Options

@@ -1,32 +1,26 @@
 """The Python API. Its calls are the same whether they run here or on a server."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, KeysView, Mapping, Sequence, ValuesView
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from enum import EnumType
 from functools import partial
 from typing import Any, TypeVar, Unpack
-
-import numpy as np
 
 from fourfold.errors import InputError
 from fourfold.operations import COMPARE, COUNTS, EVALUATE, MULTILABEL, Operation
 from fourfold.readers.advice import advised
-from fourfold.readers.arrays import column_names, is_a, is_frame
+from fourfold.readers.arrays import is_a
 from fourfold.readers.fields import columns_of, with_columns
 from fourfold.readers.flatten import flattened
-from fourfold.readers.ids import as_list
-from fourfold.readers.label_lists import plain_value
+from fourfold.readers.keywords import as_mapping, named_columns, plain
 from fourfold.readers.pairs import as_counted_pairs
 from fourfold.readers.request import ColumnSource
 from fourfold.report.replies import GlossaryEntry
 from fourfold.report.reports import ComparisonReport, Reply, Report
 from fourfold.report.scores import add_overlap_names
-from fourfold.report.section import Section
 from fourfold.schemas.base import validate
 from fourfold.schemas.options import Json, Number, OptionKeywords
-from fourfold.schemas.roles import ROLES, SETS_OF_COLUMNS
-from fourfold.schemas.rules import OutcomeCosts
+from fourfold.schemas.roles import ROLES
 from fourfold.services import glossary as registry
 
 Result = TypeVar("Result", bound=Reply)
@@ -45,8 +39,6 @@ TABLE_KEYWORDS = (
     "truth_sheet",
     "header",
 )
-# Not sets: the order of labels has a meaning.
-ORDERED = Sequence, Iterator, KeysView, ValuesView, EnumType
 
 
 class RowKeywords(OptionKeywords, total=False):
@@ -130,7 +122,7 @@ class Evaluator(ABC):
         Beside a table per model, it has an entry for each. Without it, the models are found
         in `data`, whose columns the other arguments name.
         """
-        models = _as_mapping(models)
+        models = as_mapping(models)
         if isinstance(models, Mapping):
             models = [_model_entry(name, given) for name, given in models.items()]
         outputs = {"y_pred": y_pred, "y_score": y_score, "y_confidence": y_confidence}
@@ -187,23 +179,6 @@ class Evaluator(ABC):
         return self._run(operation, fields, None)
 
 
-def named_columns(fields: Json, may_be_names: bool = False) -> dict[str, Any]:
-    """The slices and the features, each as a dictionary of columns or else as names."""
-    found = {}
-    for field in SETS_OF_COLUMNS:
-        if fields.get(field) is None:
-            continue
-        columns = _as_mapping(fields[field])
-        if isinstance(columns, Mapping):
-            found[field] = {plain_value(name): column for name, column in columns.items()}
-        elif may_be_names:
-            found[field] = plain(columns)
-        else:
-            complaint = 'must name each column, as in {"region": values}, unless data is given.'
-            raise InputError("invalid_value", complaint, field)
-    return found
-
-
 def with_overlap_scores(run: Callable[[Json], Result], fields: Json) -> Result:
     """The reply, with Jaccard and F1 also under the names that segmentation uses."""
     asked = fields.get("scores")
@@ -233,13 +208,6 @@ def _pop_table_keywords(fields: dict[str, Any]) -> dict[str, Any]:
     return layout
 
 
-def _as_mapping(value: Any) -> Any:
-    """A frame as its columns by name. Anything else stays as it is."""
-    if not is_frame(value):
-        return value
-    return {str(name): value[name] for name in column_names(value)}
-
-
 def _model_entry(name: str, given: object) -> Json:
     """An entry of `models`, from a model's fields or from just its predicted labels."""
     if isinstance(given, Mapping):
@@ -251,35 +219,6 @@ def _as_names(value: Any) -> Any:
     """Part of a frame's header, such as `frame.columns[2:]`, as a list."""
     may_be_names = isinstance(value, tuple) or is_a(value, "pandas", "Index")
     return list(value) if may_be_names and all(isinstance(v, str) for v in value) else value
-
-
-def _columns_in(field: object) -> Collection[str]:
-    """The keys under this field whose values may be columns."""
-    if field == "models":
-        return ROLES
-    if field == "costs":
-        return OutcomeCosts.model_fields
-    return ()
-
-
-def plain(value: Any, columns: Collection[str] = (*ROLES, "id")) -> Any:
-    """Options as JSON would hold them. Columns stay as they are, for the readers."""
-    if isinstance(value, Section):
-        return value.to_dict()
-    if isinstance(value, Mapping):
-        fields = {}
-        for key, item in value.items():
-            is_column = key in columns and getattr(item, "ndim", 1) > 0
-            name = str(plain_value(key))
-            fields[name] = item if is_column else plain(item, _columns_in(name))
-        return fields
-    if isinstance(value, np.generic | str | bytes):
-        return plain_value(value)
-    if (listed := as_list(value)) is not value:
-        return plain(listed)
-    if isinstance(value, ORDERED):
-        return [plain(each, columns) for each in value]
-    return plain_value(value)
 
 
 class Local(Evaluator):

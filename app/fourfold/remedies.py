@@ -71,7 +71,7 @@ def _changes(fix: Fix, path: Path, sent: Fields) -> dict[str, Any] | None:
         return None
     changes: dict[str, Any] = dict.fromkeys(moves)
     for source, target in moves.items():
-        column = unwrapped(sent.get(source))
+        column = as_one_name(sent.get(source))
         is_free = target in moves or target not in sent or _are_one_name(sent[target], column)
         if column is None or not is_free:
             return None
@@ -90,7 +90,7 @@ def _changes_to_model(
     if not models:
         return None
     if fix.moves and files > 1 and models[index].keys().isdisjoint(OUTPUTS):
-        models[index] |= {name: unwrapped(sent[name]) for name in OUTPUTS if name in sent}
+        models[index] |= {name: as_one_name(sent[name]) for name in OUTPUTS if name in sent}
     own = _changes(fix, path, models[index])
     if own is None:
         return None
@@ -120,14 +120,14 @@ def _without_nulls(fields: Fields) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def unwrapped(column: Any) -> Any:
+def as_one_name(column: Any) -> Any:
     """A form gives one name of a column as a list of one."""
     is_one_name = isinstance(column, list) and len(column) == 1 and isinstance(column[0], str)
     return column[0] if is_one_name else column
 
 
 def _are_one_name(one: object, other: object) -> bool:
-    one = unwrapped(one)
+    one = as_one_name(one)
     return isinstance(one, str) and isinstance(other, str) and one == other
 
 

@@ -7,12 +7,13 @@ from typing import Any, Literal, Unpack
 
 import numpy as np
 
-from fourfold.calls import Column, evaluate, plain
+from fourfold.calls import Column, evaluate
 from fourfold.dataset.columns import Labels
 from fourfold.errors import InputError, show, within
 from fourfold.labels import conventional_pair
 from fourfold.metrics.ranking_scores import k_of
 from fourfold.readers.arrays import decode_array
+from fourfold.readers.keywords import plain
 from fourfold.render.flat import numbers_of
 from fourfold.report.reports import Report
 from fourfold.schemas.base import validate

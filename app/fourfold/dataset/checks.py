@@ -1,14 +1,13 @@
 """What the values of a column must be. Each check looks at the whole array at once."""
 
-from collections.abc import Iterable, Sequence
-from math import log
+from collections.abc import Iterable
 
 import numpy as np
 
-from fourfold.errors import Fix, InputError, Path, show
+from fourfold.dataset.advice import DROP_UNANSWERED, kind_fix
+from fourfold.errors import Fix, InputError, show
 from fourfold.labels import EXACT_IN_FLOAT, plain_number
 from fourfold.metrics.counts import LARGEST, Floats, Mask
-from fourfold.metrics.recalibration import expit
 from fourfold.metrics.sweep import as_written, just_above
 from fourfold.schemas.options import WHOLE, ScoreKind
 
@@ -18,15 +17,6 @@ DROP_SCORE = (
     'Score that row again. Or set "missing_prediction": "drop" to leave it out and count it, '
     "which flatters a model that skips the hard ones."
 )
-DROP_UNANSWERED = Fix("Leave them out, which can flatter", {"missing_prediction": "drop"})
-ESTIMATE = Fix("The labelled rows are a random sample", {"missing_truth": "estimate"})
-TEST_SET = Fix("The labelled rows are a test set", {"missing_truth": "estimate_from_test_set"})
-KINDS = {
-    "probability": "probabilities",
-    "percent": "percentages",
-    "logit": "log-odds",
-    "raw": "on another scale",
-}
 ADVICE_ON_KIND = {
     "percent": 'For percentages, set score_kind to "percent"; a threshold is then one too.',
     "logit": 'For log-odds, set score_kind to "logit".',
@@ -42,41 +32,6 @@ def require(
         value = float(as_written(np.asarray(numbers[index])))
         shown = "missing (null, NaN or empty)" if np.isnan(value) else show(plain_number(value))
         raise InputError(code, f"is {shown}, but {rule}", *path, *index, fixes=fixes)
-
-
-def missing_advice(path: Path, estimates: Sequence[Fix]) -> tuple[str, list[Fix]]:
-    """What to do about a missing label, in words and as fixes."""
-    if path[0] != "y_true":
-        words = (
-            'To score such rows as mistakes, set "missing_prediction": "wrong". "drop" leaves them '
-            "out, which flatters a model that skips the hard ones."
-        )
-        return words, [Fix("Count them as wrong", {"missing_prediction": "wrong"}), DROP_UNANSWERED]
-    words = 'If the labelled rows are like the others, set "missing_truth": "drop".'
-    if ESTIMATE in estimates:
-        words += ' If they were picked by their prediction, as in an audit, set it to "estimate".'
-    if TEST_SET in estimates:
-        words += ' If they are a separate test set, set it to "estimate_from_test_set".'
-    return words, [Fix("Leave those rows out", {"missing_truth": "drop"}), *estimates]
-
-
-def kind_fix(new: ScoreKind, old: ScoreKind, threshold: object) -> Fix:
-    """A threshold that was written for the old kind is converted, and the label states it."""
-    label = f"The scores are {KINDS[new]}"
-    if isinstance(threshold, list):
-        return Fix(f"{label}, and so are the thresholds", {"score_kind": new})
-    if not isinstance(threshold, float):
-        return Fix(label, {"score_kind": new})
-    share = threshold / WHOLE.get(old, 1)
-    if old == "logit" and not 0 < share < 1:
-        share = float(expit(np.array(threshold)))
-    if new in WHOLE and 0 < share <= 1:
-        threshold = round(share * WHOLE[new], 12)
-    elif new == "logit" and 0 < share < 1:
-        threshold = log(share / (1 - share))
-    return Fix(
-        f"{label}, flagged from {threshold:.4g}", {"score_kind": new, "threshold": threshold}
-    )
 
 
 def check_amounts(amounts: Floats, whole: bool) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from dataclasses import field, replace
 from typing import Self, TypeVar
 
-from fourfold.dataset import checks
+from fourfold.dataset.advice import ESTIMATE, TEST_SET, missing_advice
 from fourfold.dataset.columns import Column, Header, Labels, Numbers, RowIds
 from fourfold.dataset.origin import Origin
 from fourfold.errors import Fix, InputError, Path
@@ -19,7 +19,8 @@ AnyColumn = TypeVar("AnyColumn", Labels, Floats, Mask)
 
 STRATA = ("strata",)
 # What becomes of a row. ABSENT is a row whose count is 0, which is not even counted as left out.
-KEPT, MISSING_TRUTH, MISSING_PREDICTION, IGNORED, ABSENT = range(5)
+REASONS = 5
+KEPT, MISSING_TRUTH, MISSING_PREDICTION, IGNORED, ABSENT = range(REASONS)
 DEFAULT_THRESHOLD = {"probability": 0.5, "percent": 50.0, "logit": 0.0}
 
 
@@ -156,13 +157,13 @@ class Dataset:
         return self.y_true.lengths is not None
 
     @property
-    def estimates(self) -> list[Fix]:
-        """The ways to estimate from the labelled rows that its columns allow."""
+    def ways_to_estimate(self) -> list[Fix]:
+        """The values of `missing_truth`, besides "drop", that its columns allow."""
         if self.is_multilabel or self.weights.sampled:
             return []
         classes = set(self.y_true.values) - {None, "", *MARKERS}
-        fixes = [] if self.features else [checks.ESTIMATE]
-        return [*fixes, checks.TEST_SET] if len(classes) == 2 else fixes
+        fixes = [] if self.features else [ESTIMATE]
+        return [*fixes, TEST_SET] if len(classes) == 2 else fixes
 
     @property
     def weights_field(self) -> str:
@@ -236,7 +237,7 @@ class Dataset:
             if None in labels.values:
                 found = "is empty." if labels.is_text else "is null or NaN."
                 place = labels.place_of(labels.values.index(None))
-                advice, fixes = checks.missing_advice(path, self.estimates)
+                advice, fixes = missing_advice(path, self.ways_to_estimate)
                 raise InputError("invalid_label", f"{found} {advice}", *path, *place, fixes=fixes)
 
     def _check_shape(self, slices: Mapping[str, Column]) -> None:

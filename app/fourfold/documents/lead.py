@@ -160,7 +160,7 @@ def interval_methods(reply: Reply) -> str:
     if not report.intervals:
         return ""
     shares = "Clopper-Pearson's for shares of rows"
-    if report.traffic and report.traffic.missing_truth == "estimate":
+    if _is_estimate(report):
         shares = "a stratified sample's for shares of rows"
     elif report.confusion_matrix and report.confusion_matrix.weighted:
         shares = "a padded jackknife for shares of weighted rows"

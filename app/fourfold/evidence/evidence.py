@@ -123,5 +123,6 @@ class Evidence(Values):
         if ends is not None and not self.is_complete:
             # What is unknown has no interval.
             codes = range(ends.shape[1]) if ends.ndim == 2 else [None]
-            ends = ends + 0 * np.squeeze([self.value(path, each) for each in codes])
+            values = np.squeeze([self.value(path, each) for each in codes])
+            ends = np.where(np.isfinite(values), ends, np.nan)
         return ends if ends is None or code is None else ends[:, code]

@@ -14,7 +14,6 @@ from fourfold.labels import plain_number
 from fourfold.metrics.counts import Codes, Floats
 from fourfold.metrics.cuts import Spread, places_among
 from fourfold.metrics.spots import Feature
-from fourfold.metrics.tally import sum_by
 from fourfold.report.diagnosis import Condition
 
 SHARES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
@@ -51,7 +50,7 @@ def feature_of(name: str, column: Column, counts: Floats | None, most: int) -> N
 
 
 def _of_categories(name: str, column: Labels, counts: Floats | None, most: int) -> NamedFeature:
-    rows = sum_by(column.codes, len(column.values), counts)
+    rows = column.sizes(counts)
     fewest = max(np.sort(rows)[-most:][0], 1)
     # In the order of their values, so that the order of the rows cannot break a tie.
     by_value = sorted(np.flatnonzero(rows >= fewest), key=lambda code: str(column.values[code]))

@@ -59,7 +59,7 @@ class ModelTraffic:
         if grouping is not None:
             groups = self.groupings[grouping]
         size, counts = len(groups.values), rows.weights.values
-        n = sum_by(groups.codes, size, counts)
+        n = groups.sizes(counts)
         labelled = sum_by(groups.codes[is_labelled], size, rows.weights[is_labelled].values)
         score_totals = np.full(size, nan)
         if (scores := self.scores) is not None:

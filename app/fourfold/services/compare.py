@@ -36,15 +36,8 @@ from fourfold.services.gate_targets import Subject, unlike
 # Listed whenever both models have them. Any other score is listed once an option names it.
 USUAL = (
     *("accuracy", "balanced_accuracy", "mcc", "macro.f1", "precision", "recall", "f1", "roc_auc"),
-    *(
-        "average_precision",
-        "recall_at_fpr",
-        "log_loss",
-        "brier",
-        "kappa_linear",
-        "kappa_quadratic",
-        "cost",
-    ),
+    *("average_precision", "recall_at_fpr", "log_loss", "brier"),
+    *("kappa_linear", "kappa_quadratic", "cost"),
 )
 USUAL_FOR_TAGS = (
     *("subset_accuracy", "hamming_loss", "micro.precision", "micro.recall", "micro.f1"),

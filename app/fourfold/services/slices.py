@@ -27,13 +27,8 @@ GAPS = {
     name: PATHS[name]
     for name in (
         *("overall.accuracy", "overall.subset_accuracy", "macro.f1"),
-        *(
-            "traffic.selection_rate",
-            "binary.selection_rate",
-            "binary.tpr",
-            "binary.fpr",
-            "binary.precision",
-        ),
+        *("traffic.selection_rate", "binary.selection_rate"),
+        *("binary.tpr", "binary.fpr", "binary.precision"),
     )
 }
 

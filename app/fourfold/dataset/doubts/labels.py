@@ -5,16 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from fourfold.dataset.checks import missing_advice
+from fourfold.dataset.advice import Advice, missing_advice
 from fourfold.dataset.columns import Labels
 from fourfold.dataset.doubts.case import ENOUGH_ROWS, Case, Suspicion
 from fourfold.dataset.doubts.remedies import in_words, renaming
 from fourfold.dataset.text import markers_in, text_of
-from fourfold.errors import Fix, show, show_some
+from fourfold.errors import show, show_some
 from fourfold.labels import AS_SCORES, seem_probabilities, shift_between
 from fourfold.remedies import USE_AS_SCORES
-
-Advice = tuple[str, list[Fix]]
 
 
 def missing_marker(case: Case) -> Iterator[Suspicion]:
@@ -23,7 +21,7 @@ def missing_marker(case: Case) -> Iterator[Suspicion]:
             if marker not in case.vouched:
                 place = column.place_of(column.values.index(marker))
                 what = f"is {show(marker)}, which looks like a missing label."
-                advice = missing_advice(path, case.dataset.estimates)
+                advice = missing_advice(path, case.dataset.ways_to_estimate)
                 yield Suspicion((*path, *place), what, *advice)
 
 
@@ -83,7 +81,7 @@ def _recoding(case: Case, name: str, y_pred: Labels) -> Advice | None:
 
 
 def _others_follow_truth(case: Case) -> bool:
-    """Whether some model gives no 0s and 1s, so that recoding the truth could invert it."""
+    """Whether a model has scores or the truth's codes, which recoding the truth would spoil."""
     columns = (each.y_pred for each in case.dataset.predictions)
     return any(each is None or not set(each.values) <= {0, 1, None} for each in columns)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fourfold.dataset.advice import Advice
 from fourfold.dataset.columns import Labels
 from fourfold.dataset.doubts.case import ENOUGH_ROWS, Case, Suspicion
 from fourfold.dataset.doubts.remedies import in_words, renaming
@@ -15,7 +16,9 @@ from fourfold.labels import Label, as_integer, fold, shift_between
 
 # Weka writes 1:? for a row with no class.
 NO_LABEL = re.compile(r"(\d+:)?\?|unknown|(un|not[ _-])label?led|no[ _-]label")
-PADDING = (-100, "-100", 255, -1, "-1")
+# These fill up sequences and masks, so they mark no row that merely awaits its label.
+FILLERS = (-100, "-100", 255)
+PADDING = (*FILLERS, -1, "-1")
 MANY_ROWS = 10 * ENOUGH_ROWS
 SIGNIFICANCE = 0.001
 
@@ -31,11 +34,11 @@ def padding_label(case: Case) -> Iterator[Suspicion]:
             yield Suspicion(("y_true", *y_true.place_of(code)), what, *_advice(value, case))
 
 
-def _advice(value: int | str, case: Case) -> tuple[str, list[Fix]]:
+def _advice(value: int | str, case: Case) -> Advice:
     if case.dataset.is_multilabel and value in PADDING:
         # ignore_labels would leave out each padded row, real labels and all.
         return "Remove it from each set of tags. Flatten token sequences to a row per token.", []
-    if case.options.missing_truth and value not in (-100, "-100", 255):
+    if case.options.missing_truth and value not in FILLERS:
         # Ignored rows would be no part of the traffic either.
         fix = renaming(case.options, {"y_true": {value: None}})
         return f"If such rows merely have no label, {in_words(fix)}.", [fix]

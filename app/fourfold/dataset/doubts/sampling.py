@@ -78,7 +78,7 @@ def _by_class(case: Case, traffic: AllRows, y_pred: Labels) -> Iterator[Suspicio
     if found := _unexplained(traffic, y_pred.codes, len(y_pred.values), may_be_late=True):
         names = (y_pred.values[found.often], y_pred.values[found.seldom])
         words = ("with no answer" if n is None else f"predicted as {show(n)}" for n in names)
-        yield Suspicion(("y_true",), found.said(*words), WHICH_WAY, case.dataset.estimates)
+        yield Suspicion(("y_true",), found.said(*words), WHICH_WAY, case.dataset.ways_to_estimate)
 
 
 def _by_score(
@@ -107,6 +107,7 @@ def _by_score(
         # At a score that many rows share, the cut must leave rows on both sides.
         median = np.quantile(scores[rows], 0.5, method="inverted_cdf", weights=weights[rows].values)
         is_high = scores > median if median < scores[rows].max() else scores >= median
+        # 0 outside the stratum, 1 for its lower scores and 2 for its higher ones.
         kinds = (stratum == code).view(np.uint8) << is_high.view(np.uint8)
         if found := _unexplained(traffic, kinds, 3, may_be_late, skipped=1):
             sides = ["", "with lower scores", "with higher scores"]

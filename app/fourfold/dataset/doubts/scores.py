@@ -6,7 +6,7 @@ from math import comb
 
 import numpy as np
 
-from fourfold.dataset.checks import kind_fix
+from fourfold.dataset.advice import kind_fix
 from fourfold.dataset.classes import Classes
 from fourfold.dataset.dataset import Prediction
 from fourfold.dataset.doubts.case import Case, Suspicion

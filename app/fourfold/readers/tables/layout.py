@@ -110,8 +110,8 @@ class Tables(Schema):
             may_repeat = [has_runs and any(map(is_output, side.columns)) for side in sides]
             options = request.options
             leaves_out_both = bool(options.missing_truth) and options.missing_prediction == "drop"
-            may_lack_labels = leaves_out_both and self.truth_file is not None
-            sides = align.by_id(sides, tables, may_repeat, may_lack_labels)
+            may_share_no_id = leaves_out_both and self.truth_file is not None
+            sides = align.by_id(sides, tables, may_repeat, may_share_no_id)
 
         columns, places, differing = _merged(sides, request)
         decoded = Decoded(columns)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fourfold.dataset.dataset import ABSENT, KEPT, MISSING_PREDICTION, Prediction
+from fourfold.dataset.dataset import KEPT, MISSING_PREDICTION, REASONS, Prediction
 from fourfold.errors import InputError
 from fourfold.evidence.evidence import Evidence
 from fourfold.evidence.thresholds import check_guaranteeable, rows_needed
@@ -64,7 +64,7 @@ def _share_kept(evidence: Evidence) -> float:
     if (weights := left_out.sample_weights) is not None:
         is_valid = (weights >= 0) & (weights <= LARGEST)
         amounts = np.where(is_valid, weights, weights[left_out.reason == KEPT].mean())
-    rows = sum_by(left_out.reason, ABSENT + 1, amounts)
+    rows = sum_by(left_out.reason, REASONS, amounts)
     if evidence.model.strata is not None:
         # An estimate is of all rows, and those that were dropped seldom have a label.
         return float(evidence.traffic.n / rows.sum())

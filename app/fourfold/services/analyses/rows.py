@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fourfold.dataset.dataset import ABSENT, IGNORED, MISSING_PREDICTION, MISSING_TRUTH
+from fourfold.dataset.dataset import IGNORED, MISSING_PREDICTION, MISSING_TRUTH, REASONS
 from fourfold.errors import show, show_some
 from fourfold.evidence.evidence import Evidence
 from fourfold.metrics.counts import Floats
@@ -12,8 +12,6 @@ from fourfold.report.sections import RowCounts, SliceReport
 from fourfold.services.analysis import Analysis, Fields, Study
 from fourfold.services.findings import Findings
 from fourfold.services.slices import Sliced
-
-REASONS = ABSENT + 1
 
 
 def row_counts(evidence: Evidence, by_reason: Floats | None = None) -> RowCounts | None:

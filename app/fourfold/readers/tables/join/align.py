@@ -51,7 +51,7 @@ def by_id(
     sides: Sequence[JoinSide],
     tables: Sequence[DecodedTable],
     may_repeat: Sequence[bool],
-    may_lack_labels: bool,
+    may_share_no_id: bool,
 ) -> list[JoinSide]:
     """Each side with a row for every id of any side, in the order in which they first appear.
 
@@ -70,7 +70,7 @@ def by_id(
     for side, own, repeats in zip(sides, keys, may_repeat, strict=True):
         _check_ids(side, own, repeats)
         # The first side's ids have the lowest keys, so a side with only higher ones shares none.
-        if len(keys[0]) and own.min() > keys[0].max() and not may_lack_labels:
+        if len(keys[0]) and own.min() > keys[0].max() and not may_share_no_id:
             raise _no_id_shared(sides[0], side)
         if repeats:
             runs = np.maximum(runs, np.bincount(own, minlength=len(ids)))

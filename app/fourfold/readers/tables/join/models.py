@@ -16,7 +16,7 @@ from fourfold.readers.tables.asking import MODEL, OUTPUTS, is_output
 from fourfold.readers.tables.columns import names_by_path
 from fourfold.readers.tables.join.sides import JoinSide
 from fourfold.readers.tables.table import DecodedTable
-from fourfold.remedies import unwrapped
+from fourfold.remedies import as_one_name
 from fourfold.schemas.options import Options
 
 LONGEST_NAME = 200
@@ -105,7 +105,7 @@ def _with_whole_entries(fields: Mapping[str, Any], names: Sequence[str]) -> dict
     """What an entry of `models` leaves out comes from the request, and its name from its file."""
     rest = dict(fields)
     columns = {name: rest.pop(name) for name in OUTPUTS if name != "models" and name in rest}
-    columns = {name: unwrapped(column) for name, column in columns.items()}
+    columns = {name: as_one_name(column) for name, column in columns.items()}
     threshold = rest.pop("threshold", None)
     rest["models"] = []
     for entry, file_name in zip(fields["models"], names, strict=True):
