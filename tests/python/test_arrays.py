@@ -50,6 +50,15 @@ def test_a_float32_score_is_flagged_at_itself(hold, threshold):
     assert evaluate(Y, y_score=scores, threshold=threshold).binary.tp == 2
 
 
+@pytest.mark.parametrize("narrow", [np.float16, np.float32])
+@pytest.mark.parametrize("other", [None, np.nan, 0.3, np.float16(0.3), np.float64(0.3)])
+def test_a_narrow_score_is_flagged_at_itself_whatever_else_the_list_holds(narrow, other):
+    # Both types round 0.9 down.
+    scores = [other, narrow(0.9), narrow(0.2)]
+    report = evaluate([0, 1, 0], y_score=scores, threshold=0.9, missing_prediction="drop")
+    assert (report.binary.tp, report.binary.fp) == (1, 0)
+
+
 @pytest.mark.parametrize(
     ("column", "labels"),
     [

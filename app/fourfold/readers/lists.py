@@ -13,6 +13,7 @@ from fourfold.dataset.columns import Column, Labels, Numbers, place_of_item
 from fourfold.errors import InputError, show
 from fourfold.labels import EXACT_IN_FLOAT
 from fourfold.metrics.counts import Codes, Floats
+from fourfold.metrics.sweep import as_written
 from fourfold.readers.label_lists import BOOLEAN_TYPES, CHUNK, chunks, encode_labels, is_missing
 from fourfold.readers.rows import require_rows
 from fourfold.schemas.requests import Kind
@@ -45,23 +46,32 @@ def checked_for_false_ties(scores: Floats, given: Iterable[object]) -> Floats:
 
 
 def read_numbers(values: list[Any]) -> Floats:
-    narrow = np.float16, np.float32
-    if values and type(values[0]) in narrow and len(set(map(type, values))) == 1:
-        return np.array(values)
     if values and isinstance(values[0], np.complexfloating):
         # This raises. Packing would drop the imaginary parts, with only a warning.
         _number(0, values[0])
     numbers = np.empty(len(values))
+    types: set[type] = set()
     for start, chunk in chunks(values):
+        is_packed = False
         with suppress(struct.error, OverflowError):
             struct.pack_into(f"{len(chunk)}d", numbers.data, 8 * start, *chunk)
-            packed = numbers[start : start + CHUNK]
-            # Booleans pack as 0 and 1, so only a chunk that holds those can hide one.
-            could_hide = ((packed == 0) | (packed == 1)).any()
-            if not could_hide or BOOLEAN_TYPES.isdisjoint(map(type, chunk)):
-                continue
-        numbers[start : start + CHUNK] = [_number(*each) for each in enumerate(chunk, start)]
+            is_packed = True
+        if not is_packed or _may_hide_a_type(numbers[start : start + CHUNK]):
+            types.update(map(type, chunk))
+        if not is_packed or types & BOOLEAN_TYPES:
+            numbers[start : start + CHUNK] = [_number(*each) for each in enumerate(chunk, start)]
+    for narrow in types & {np.float16, np.float32}:
+        is_narrow = np.array([type(value) is narrow for value in values])
+        if (is_narrow | np.isnan(numbers)).all():
+            return numbers.astype(narrow)
+        numbers[is_narrow] = as_written(numbers[is_narrow].astype(narrow))
     return numbers
+
+
+def _may_hide_a_type(packed: Floats) -> bool:
+    """Booleans and narrow floats pack as numbers that float32 holds exactly, as few others do."""
+    with np.errstate(over="ignore", under="ignore"):
+        return bool((packed.astype(np.float32) == packed).any())
 
 
 def _number(row: int, value: Any) -> float:
