@@ -20,12 +20,12 @@ from fourfold.readers.batches import (
     read_batch,
 )
 from fourfold.readers.fields import columns_of, with_columns
-from fourfold.readers.flatten import flattened
+from fourfold.readers.flatten import CLUSTER, flattened, needs_clusters
 from fourfold.readers.keywords import named_columns, plain
 from fourfold.report.reports import Report
 from fourfold.schemas.base import validate
 from fourfold.schemas.options import Json, OptionKeywords, Options
-from fourfold.schemas.requests import EvaluateRequest, Given
+from fourfold.schemas.requests import EvaluateRequest
 from fourfold.schemas.roles import ROLES
 
 # A batch takes at least as much memory as this many rows, however few it holds.
@@ -38,6 +38,9 @@ class Accumulator:
     It takes the options of `evaluate`, copies what it keeps, and can be pickled. While rows hold
     only labels and groups, it keeps each distinct row once, with its count.
     """
+
+    _items = 0
+    """With `flatten`, how many images or sentences have been numbered as clusters."""
 
     def __init__(self, *, flatten: bool = False, **options: Unpack[OptionKeywords]) -> None:
         self._flatten, self._options = flatten, _checked(options)
@@ -66,9 +69,10 @@ class Accumulator:
         fields = {"y_true": y_true, "y_pred": y_pred, "y_score": y_score, **others}
         fields |= {"sample_weight": sample_weight, "slices": slices}
         columns = columns_of(fields | named_columns(fields))
-        check_indexes(Given(path, "labels", value) for path, value in columns.items())
+        check_indexes(columns)
+        numbers_items = self._numbers_items(columns)
         if self._flatten:
-            columns = flattened(columns)
+            columns = flattened(columns, self._items if numbers_items else None)
         if columns and all(map(_is_empty, columns.values())):
             return
         kinds, counts_rows = self._kinds, self._counts_rows
@@ -77,8 +81,12 @@ class Accumulator:
         else:
             kinds = _kinds_of(columns, self._options)
             counts_rows = _can_count(kinds, self._options)
-        batch = read_batch(columns, kinds, counts_rows)
+        # Clusters stay apart, but within a batch their identical rows can still be counted.
+        unclustered = {path: kind for path, kind in kinds.items() if path != CLUSTER}
+        batch = read_batch(columns, kinds, counts_rows or _can_count(unclustered, self._options))
         self._add([batch], kinds, forms_of(batch, kinds), counts_rows)
+        if numbers_items and CLUSTER in batch:
+            self._items = int(batch[CLUSTER].max()) + 1
 
     def merge(self, other: "Accumulator") -> Self:
         """Add the rows of another, such as that of another process. It stays as it is."""
@@ -91,10 +99,17 @@ class Accumulator:
             if own[name] != theirs[name]:
                 complaint = "differs between the two accumulators. Give both the same options."
                 raise InputError("conflicting_options", complaint, name)
-        if other._batches:
-            if self._kinds:
-                self._check_same_columns(other._kinds)
-            self._add(list(other._batches), other._kinds, other._forms, other._counts_rows)
+        if not other._batches:
+            return self
+        batches = list(other._batches)
+        if self._kinds:
+            self._check_same_columns(other._kinds)
+            if bool(self._items) != bool(other._items):
+                raise _clusters_differ()
+        if other._items:
+            batches = [batch | {CLUSTER: batch[CLUSTER] + self._items} for batch in batches]
+        self._add(batches, other._kinds, other._forms, other._counts_rows)
+        self._items += other._items
         return self
 
     def report(self, **options: Unpack[OptionKeywords]) -> Report:
@@ -105,8 +120,11 @@ class Accumulator:
         whole = joined(self._batches, self._kinds)
         if self._counts_rows:
             whole = distinct_rows(whole)
-        self._check_still_possible(chosen)
-        source = Joined(whole, self._counts_rows)
+        is_counted = self._counts_rows or (COUNT in whole and COUNT not in self._kinds)
+        self._check_still_possible(chosen, is_counted)
+        if self._items and not needs_clusters(with_columns(chosen, whole)):
+            del whole[CLUSTER]
+        source = Joined(whole, is_counted)
 
         def run(fields: Json) -> Report:
             return EVALUATE.job(fields, source).run()
@@ -134,6 +152,15 @@ class Accumulator:
         self._kinds, self._counts_rows, self._rows_to_go = kinds, counts_rows, rows_to_go
         self._forms |= forms
 
+    def _numbers_items(self, columns: Mapping[Path, object]) -> bool:
+        """Whether each image or sentence of the next batch is to be a cluster."""
+        if self._items and CLUSTER in columns:
+            raise _clusters_differ()
+        if self._kinds:
+            return self._items > 0
+        is_tested = needs_clusters(with_columns(self._options, columns))
+        return self._flatten and is_tested and CLUSTER not in columns
+
     def _settings(self) -> dict[str, object]:
         return {"flatten": self._flatten, **vars(validate(Options, self._options))}
 
@@ -144,13 +171,22 @@ class Accumulator:
             complaint = f"must be in every batch or in none. The earlier ones had {earlier}."
             raise InputError("conflicting_options", complaint, *odd)
 
-    def _check_still_possible(self, options: Json) -> None:
+    def _check_still_possible(self, options: Json, is_counted: bool) -> None:
         """Some options decide how the rows are kept."""
         complaint = "must be given to Accumulator(…), before the rows are added."
-        if _kinds_of(dict.fromkeys(self._kinds, ()), options) != self._kinds:
+        kinds = {path: kind for path, kind in self._kinds.items() if path != CLUSTER}
+        if _kinds_of(dict.fromkeys(kinds, ()), options) != kinds:
             raise InputError("conflicting_options", complaint, "buckets")
-        if self._counts_rows and not _can_count(self._kinds, options):
+        if is_counted and options.get("mistakes"):
             raise InputError("conflicting_options", complaint, "mistakes")
+        lacks_items = self._flatten and not needs_clusters(self._options)
+        if lacks_items and CLUSTER not in self._kinds and needs_clusters(options):
+            name = "confidence_level" if options.get("confidence_level") else "missing_truth"
+            raise InputError("conflicting_options", complaint, name)
+
+
+def _clusters_differ() -> InputError:
+    return InputError("conflicting_options", "must be in every batch or in none.", *CLUSTER)
 
 
 def _checked(options: Mapping[str, object]) -> dict[str, Any]:

@@ -9,11 +9,11 @@ from typing import Any, TypeVar, Unpack
 from fourfold.errors import InputError
 from fourfold.operations import COMPARE, COUNTS, EVALUATE, MULTILABEL, Operation
 from fourfold.readers.advice import advised
-from fourfold.readers.arrays import is_a
+from fourfold.readers.arrays import check_indexes, is_a
 from fourfold.readers.fields import columns_of, with_columns
-from fourfold.readers.flatten import flattened
+from fourfold.readers.flatten import CLUSTER, flattened, needs_clusters
 from fourfold.readers.keywords import as_mapping, named_columns, plain
-from fourfold.readers.pairs import as_counted_pairs
+from fourfold.readers.repeats import as_counted_rows
 from fourfold.readers.request import ColumnSource
 from fourfold.report.replies import GlossaryEntry
 from fourfold.report.reports import ComparisonReport, Reply, Report
@@ -164,7 +164,10 @@ class Evaluator(ABC):
 
         fields = plain(fields)
         if flatten:
-            fields = with_columns(fields, flattened(columns_of(fields)))
+            columns = columns_of(fields)
+            check_indexes(columns)
+            numbers_items = needs_clusters(fields) and CLUSTER not in columns
+            fields = with_columns(fields, flattened(columns, 0 if numbers_items else None))
             return with_overlap_scores(partial(self._run_on_arrays, operation), fields)
         try:
             return self._run_on_arrays(operation, fields)
@@ -172,7 +175,7 @@ class Evaluator(ABC):
             raise advised(error, columns_of(fields)) from None
 
     def _run_on_arrays(self, operation: Operation[Result], fields: Json) -> Result:
-        if counted := as_counted_pairs(fields):
+        if counted := as_counted_rows(fields):
             # A refusal should name the row as it was sent, so it is left to the rows themselves.
             with suppress(InputError):
                 return self._run(operation, counted, None)

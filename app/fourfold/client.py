@@ -10,13 +10,11 @@ import orjson
 
 from fourfold.calls import Evaluator, Result
 from fourfold.dataset.columns import RowIds
-from fourfold.dataset.prepare import prepare
 from fourfold.errors import InputError
 from fourfold.limits import applied, in_python
-from fourfold.operations import Operation, files_in
+from fourfold.operations import Operation
 from fourfold.readers import packed
 from fourfold.readers.request import ColumnSource, Decoded
-from fourfold.remedies import offering_remedies
 from fourfold.report.reports import Reply
 from fourfold.report.sections import Finding
 from fourfold.schemas.options import Json
@@ -69,10 +67,9 @@ class Client(Evaluator):
         # The rows are prepared here only to check them: bad input then fails before anything is
         # sent, and the error can name a file's line. The server gets the columns as decoded.
         left_to_server = dict.fromkeys(SERVERS_OWN_LIMITS, sys.maxsize)
-        with offering_remedies(fields, files_in(table)):
-            with applied(in_python().model_copy(update=left_to_server)):
-                dataset, options, decoded, fields = operation.read(fields, table)
-            findings = prepare(dataset, options).dataset.origin.findings
+        with applied(in_python().model_copy(update=left_to_server)):
+            prepared, decoded, fields = operation.read(fields, table)
+        findings = prepared.dataset.origin.findings
         if not decoded.columns:
             return self._post(operation, orjson.dumps(fields), "application/json")
         body = packed.pack(_without_columns(fields, decoded), decoded.columns)

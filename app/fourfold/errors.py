@@ -5,7 +5,7 @@ import json
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from typing_extensions import TypedDict
 
@@ -24,6 +24,20 @@ class Remedy(TypedDict):
     set: dict[str, Any]
 
 
+Need = Literal[
+    "y_pred",
+    "y_score",
+    "predictions",
+    "probabilities",
+    "answers",
+    "all_rows",
+    "equal_rows",
+    "mix",
+    "two_classes",
+]
+"""What some options need of the rows. `schemas/needs.py` says which need each."""
+
+
 class Fix(NamedTuple):
     """A remedy as it is declared, where the request is not known. `remedies.py` completes it.
 
@@ -34,6 +48,8 @@ class Fix(NamedTuple):
     set: Mapping[str, Any]
     moves: Mapping[str, str] | None = None
     """Where each field's column goes. It applies only if the first is the field at fault."""
+    gives_up: tuple[Need, ...] = ()
+    """What the rows then lack. It is not offered beside an option that needs one of these."""
 
 
 class InputError(ValueError):

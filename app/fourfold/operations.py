@@ -5,21 +5,21 @@ Routes, platform routes, Swagger, the command and the Python API are all made fr
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from fourfold.dataset.dataset import Dataset
 from fourfold.dataset.prepare import Prepared, prepare
-from fourfold.errors import InputError
+from fourfold.errors import Fix, InputError
 from fourfold.limits import check_distinct, in_force, or_raise
 from fourfold.readers.matrices import dataset_of_counts
 from fourfold.readers.request import ColumnSource, Decoded, dataset_of, decode_columns, holds_tags
-from fourfold.remedies import offering_remedies
+from fourfold.remedies import Fields, offering_remedies
 from fourfold.report.replies import TablePreview
 from fourfold.report.reports import ComparisonReport, Reply, Report
 from fourfold.report.sections import Source
 from fourfold.schemas.base import validate
 from fourfold.schemas.matrices import CountsRequest
-from fourfold.schemas.options import Options
+from fourfold.schemas.needs import objection
 from fourfold.schemas.requests import (
     CompareRequest,
     Comparing,
@@ -45,10 +45,9 @@ DENSE_AT_MOST = 5_000
 
 
 class Input(NamedTuple):
-    """A request that has been validated and read."""
+    """A request that has been validated, read and prepared."""
 
-    dataset: Dataset
-    options: Options
+    prepared: Prepared
     decoded: Decoded
     fields: Any
     """The request as it was written, plus the fields that its table implies."""
@@ -82,25 +81,22 @@ class Operation(Generic[Result]):
     form: type[Form] | None = None
     """The form of the route `{path}/file`, for a job that also takes a file."""
 
-    def read(self, fields: object, table: ColumnSource | None = None) -> Input:
-        schema = self.request
-        if issubclass(schema, CountsRequest):
-            counts = validate(schema, fields)
-            return Input(dataset_of_counts(counts), counts.options, Decoded(), fields)
-        if table and isinstance(fields, Mapping):
-            schema, fields = table.request(schema, fields)
-        if issubclass(schema, Comparing) and isinstance(fields, Mapping) and holds_tags(fields):
-            fields = {"multilabel": True, **fields}
-        request = validate(schema, fields)
-        decoded = decode_columns(request, table)
-        if decoded.source and isinstance(fields, Mapping):
-            decoded.source.options |= _options_in(fields, request)
-        return Input(dataset_of(request, decoded), request.options, decoded, fields)
+    def read(self, sent: object, table: ColumnSource | None = None) -> Input:
+        if issubclass(self.request, CountsRequest):
+            with offering_remedies(sent):
+                counts = validate(self.request, sent)
+                return Input(prepare(dataset_of_counts(counts), counts.options), Decoded(), sent)
+        with offering_remedies(sent, _files_in(table)):
+            schema, fields = _with_implied_fields(self.request, sent, table)
+            request = validate(schema, fields)
+        with offering_remedies(sent, _files_in(table), partial(_objection, request, sent, fields)):
+            decoded = decode_columns(request, table)
+            if decoded.source:
+                decoded.source.options |= _options_in(fields, request)
+            return Input(prepare(dataset_of(request, decoded), request.options), decoded, fields)
 
     def job(self, fields: object, table: ColumnSource | None = None) -> Job[Result]:
-        with offering_remedies(fields, files_in(table)):
-            dataset, options, decoded, _ = self.read(fields, table)
-            prepared = prepare(dataset, options)
+        prepared, decoded, _ = self.read(fields, table)
         _check_size(prepared)
         return Job(self.service, prepared, decoded.source)
 
@@ -112,9 +108,38 @@ class Operation(Generic[Result]):
         return self.job(upload.request_fields(), validate(Tables, upload.table_fields()))
 
 
-def files_in(table: ColumnSource | None) -> int:
+def _files_in(table: ColumnSource | None) -> int:
     """How many tables hold the predictions."""
     return len(getattr(table, "inputs", ()))
+
+
+def _with_implied_fields(
+    schema: type[RowsRequest], fields: Any, table: ColumnSource | None
+) -> tuple[type[RowsRequest], Any]:
+    if table and isinstance(fields, Mapping):
+        schema, fields = table.request(schema, fields)
+    if issubclass(schema, Comparing) and isinstance(fields, Mapping) and holds_tags(fields):
+        fields = {"multilabel": True, **fields}
+    return schema, fields
+
+
+def _objection(
+    request: RowsRequest, sent: Any, fields: Fields, fix: Fix, changes: Fields
+) -> str | None:
+    """Why a remedy cannot go with the rest of the request. Every remedy is checked here."""
+    for need in fix.gives_up:
+        if why_not := objection(request, need):
+            return why_not
+    for name in changes.keys() & request.takes:
+        if fields.get(name) is not None and sent.get(name) is None:
+            return f"The file is a saved request that sets {name}, so change it there."
+    # Its other fields say how to read a table, or lay out the models anew.
+    options = {name: value for name, value in changes.items() if name in request.takes}
+    try:
+        validate(type(request), {**fields, **options})
+    except InputError as error:
+        return f'But "{fix.label}" would be refused: {error}'
+    return None
 
 
 def inspect(form: Mapping[str, object]) -> TablePreview:

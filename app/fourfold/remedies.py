@@ -1,6 +1,6 @@
 """From the fixes that an error declares to the fields that its request should send instead."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,11 +16,13 @@ SCALES_DIFFER = (
 )
 
 Fields = Mapping[str, Any]
+Objection = Callable[[Fix, Fields], str | None]
+"""Given a fix and the fields that it sets: why the request forbids it, if it does."""
 
 # For a column of labels that seems to hold scores.
-USE_AS_SCORES = Fix("Use it as the scores", {}, {"y_pred": "y_score"})
+USE_AS_SCORES = Fix("Use it as the scores", {}, {"y_pred": "y_score"}, gives_up=("y_pred",))
 SWAPS = (
-    Fix("Swap the columns", {}, {"y_true": "y_score", "y_pred": "y_true"}),
+    Fix("Swap the columns", {}, {"y_true": "y_score", "y_pred": "y_true"}, gives_up=("y_pred",)),
     Fix("Swap the columns", {}, {"y_true": "y_score", "y_score": "y_true"}),
 )
 FOR_DECIMALS = (USE_AS_SCORES, *SWAPS)
@@ -31,18 +33,30 @@ def joined_by(mark: str) -> Fix:
 
 
 @contextmanager
-def offering_remedies(request: object, files: int = 0) -> Iterator[None]:
+def offering_remedies(
+    request: object, files: int = 0, objection: Objection = lambda *_: None
+) -> Iterator[None]:
     """Gives an error in the block the remedies that fit this request."""
     try:
         yield
     except InputError as error:
-        if isinstance(request, Mapping):
-            sent = _without_nulls(request)
-            remedies = (each for fix in error.fixes for each in _of(fix, error.path, sent, files))
-            error.remedies = [each for each in remedies if _is_short_json(each["set"])]
         if _is_about_one_model(error.path) and any("score_kind" in f.set for f in error.fixes):
             error.message += SCALES_DIFFER
+        if isinstance(request, Mapping):
+            _offer(error, _without_nulls(request), files, objection)
         raise
+
+
+def _offer(error: InputError, sent: Fields, files: int, objection: Objection) -> None:
+    """The message may advise a remedy that the request forbids, and must then say so."""
+    error.remedies = []
+    for fix in error.fixes:
+        for remedy in _of(fix, error.path, sent, files):
+            why_not = objection(fix, remedy["set"])
+            if why_not is None and _is_short_json(remedy["set"]):
+                error.remedies.append(remedy)
+            elif why_not and why_not not in error.message:
+                error.message += f" {why_not}"
 
 
 def _is_about_one_model(path: Path) -> bool:

@@ -1,8 +1,10 @@
 """Scorers for scikit-learn's searches and cross-validation. scikit-learn itself is not needed."""
 
+import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from importlib import import_module
+from math import inf, nan
 from typing import Any, Literal, Unpack
 
 import numpy as np
@@ -11,6 +13,7 @@ from fourfold.calls import Column, evaluate
 from fourfold.dataset.columns import Labels
 from fourfold.errors import InputError, show, within
 from fourfold.labels import conventional_pair
+from fourfold.metrics.counts import Counts
 from fourfold.metrics.ranking_scores import k_of
 from fourfold.readers.arrays import decode_array
 from fourfold.readers.keywords import plain
@@ -32,6 +35,7 @@ OPTIONS_OF: dict[Output, tuple[str, ...]] = {
 }
 # With two classes, these are the same whichever one is positive.
 SYMMETRIC = {"roc_auc", "ks", "log_loss", "brier"}
+TRACE = 1e-100
 
 
 class Scorer:
@@ -141,8 +145,8 @@ class Scorer:
 def scorer(*names: str | Iterable[str], **options: Unpack[OptionKeywords]) -> Scorer:
     """For `scoring=` in scikit-learn: `scorer("mcc")`, or `scorer("macro.f1", "log_loss")`.
 
-    Larger is better, so a score such as `log_loss` is negated. An undefined score gets its worst
-    value. Several names, or a list, give a dictionary by those names.
+    Larger is better, so a score such as `log_loss` is negated. Several names, or a list, give
+    a dictionary by those names. A score that the truth leaves undefined is NaN, with a warning.
     """
     listed: list[str] = []
     for each in names:
@@ -219,5 +223,47 @@ def _signed(report: Report, path: ScorePath) -> float:
         if path.section == "binary" and path.score.bounded:
             message += f" For the mean over classes, use macro.{path.score.name}."
         raise InputError("conflicting_options", message)
-    value = path.score.worst if numbers[str(path)] is None else numbers[str(path)]
+    value = numbers[str(path)]
+    if value is None:
+        value = _in_place_of_undefined(report, path)
     return float(-value if path.score.better == "lower" else value)
+
+
+def _in_place_of_undefined(report: Report, path: ScorePath) -> float:
+    """A number by which a search still ranks its models rightly."""
+    if _truth_leaves_undefined(report, path):
+        cause = path.score.undefined or "there is nothing to average"
+        warnings.warn(f"{path} is NaN on these rows, because {cause}.", stacklevel=2)
+        return nan
+    if path.section == "overall":
+        return 0  # MCC and the kappas, of a model that is constant and so no better than chance.
+    if path.section == "binary" and not path.score.bounded:
+        # With a trace of a row in each empty cell, x / 0 is huge and 0 / 0 is not.
+        counts = _counts_of(report)
+        nearly = path.score.compute(counts.apply(lambda count: count / counts.total + TRACE))
+        if nearly > TRACE**-0.5:
+            return inf
+    return path.score.worst
+
+
+def _truth_leaves_undefined(report: Report, path: ScorePath) -> bool:
+    """Whether any other model would have no score either."""
+    if not path.spec.uses_threshold:
+        return True
+    true_classes = sum(1 for each in report.per_class or () if each.support)
+    if path.spec.about != "positive_class":
+        return true_classes < (2 if path.score.name == "mcc" else 1)
+    counts = _counts_of(report)
+    positives, negatives = counts.support / counts.total, (counts.fp + counts.tn) / counts.total
+    if positives and negatives:
+        return False
+    # A model that flags half of the rows has every score that these rows allow.
+    coin = Counts(tp=positives, fp=negatives, fn=positives, tn=negatives)
+    is_defined = path.score.needs or np.isfinite(path.score.compute(coin))
+    return bool(path.spec.adjust or not is_defined)
+
+
+def _counts_of(report: Report) -> Counts:
+    own = report.binary
+    assert own is not None
+    return Counts(*np.array([own.tp, own.fp, own.fn, own.tn], np.float64))

@@ -186,6 +186,19 @@ def test_a_job_and_a_batch_are_stopped_at_the_limit_of_time(limited):
     assert_serves(limited)
 
 
+def test_a_child_is_not_charged_for_its_earlier_jobs(limited):
+    def seconds_used():
+        return max(sum(each.cpu_times()[:2]) for each in processes(limited) if not each.children())
+
+    # Each of these takes far less than the limit of 2 s, and far more than one look at the child.
+    body = encode(**gated(2_000, 10, 10))
+    for _ in range(300):
+        assert post(limited, body).status_code == 200
+        if seconds_used() > 4:
+            return
+    pytest.fail("No child was used for long enough.")
+
+
 def with_scores(scores):
     return {"y_true": np.zeros(len(scores), np.int8), "p": scores}
 

@@ -8,6 +8,9 @@ TRIALS, THRESHOLDS = 1000, [0.05, 0.2, 0.5]
 
 
 def draw(random, rows, design):
+    if design == "a prevalence":
+        sample = draw(random, rows, "a fifth of the negatives")
+        return sample | {"sample_weight": None, "prevalence": 0.2}
     people = rows // 10 if design == "10 rows per cluster" else rows
     risk = random.beta(1, 4, people * 5 if design == "a fifth of the negatives" else people)
     truth = random.random(len(risk)) < risk
@@ -30,7 +33,7 @@ def true_benefit(threshold):
 
 def benefit():
     random = np.random.default_rng(0)
-    designs = ("independent", "a fifth of the negatives", "10 rows per cluster")
+    designs = ("independent", "a fifth of the negatives", "10 rows per cluster", "a prevalence")
     for rows, design in [(100, designs[0]), *((1000, each) for each in designs)]:
         options = {"decision_curve": THRESHOLDS, "confidence_level": 0.95, "positive_label": True}
         curves = [

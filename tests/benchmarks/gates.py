@@ -1,5 +1,7 @@
 """How often a `max_drop` gate on accuracy, overall and in each of 20 groups, passes or fails."""
 
+import json
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import product
@@ -8,6 +10,7 @@ import numpy as np
 
 from tests.benchmarks.measure import figure
 from tests.benchmarks.simulation import run
+from tests.server import ROOT
 
 SAMPLES = 200
 GROUPS = 20
@@ -72,7 +75,70 @@ RELEASES = {
 }
 
 
+def paired_rows(counts):
+    """From the positives that both find, only the champion, only the challenger, and neither."""
+    models = {"champion": [1, 1, 0, 0, 0], "challenger": [1, 0, 1, 0, 0]}
+    return {"y_true": [1, 1, 1, 1, 0], "models": models, "count": [*counts, 1]}
+
+
+def power_of_rows_needed(disputed, margin, pilot):
+    """How often equal models pass, on as many rows as a pilot of typical ones was told to get."""
+    chances = np.array([0.8 - disputed / 2, disputed / 2, disputed / 2, 0.2 - disputed / 2])
+    require = [{"score": "recall", "max_drop": margin}]
+
+    def check(counts):
+        return run("compare", **paired_rows(counts), require=require)["gate"]["checks"][0]
+
+    rows = check(np.round(chances * pilot))["rows_needed"]
+    samples = np.random.default_rng(0).multinomial(rows, chances, 5 * SAMPLES)
+    return 100 * np.mean([check(counts)["status"] == "pass" for counts in samples])
+
+
+def power_for_a_fixed_bound(recall, bound, pilot):
+    require = [{"score": "recall", "min": bound}]
+
+    def check(tp, rows):
+        counts = {"tp": tp, "fn": rows - tp, "fp": 0, "tn": 0, "confidence_level": 0.95}
+        return run("evaluate_counts", **counts, require=require)["gate"]["checks"][0]
+
+    rows = check(round(recall * pilot), pilot)["rows_needed"]
+    samples = np.random.default_rng(0).binomial(rows, recall, 5 * SAMPLES)
+    return 100 * np.mean([check(tp, rows)["status"] == "pass" for tp in samples])
+
+
+def first_gate_of_the_docs():
+    """How often it passes an equal model: 20,000 rows in 4 regions, of which 5% are positive.
+
+    The models find 80% of the positives and differ on 6%, and flag 2% of the others.
+    """
+    page = (ROOT / "docs/decisions.md").read_text()
+    options = json.loads(re.search(r"```json\n(.*?)```", page, re.DOTALL)[1])
+    region, y_true, old, new = np.transpose(list(product(range(4), (1, 0), (1, 0), (1, 0))))
+    positives, negatives = (
+        np.array([0.77, 0.03, 0.03, 0.17]),
+        np.array([0.015, 0.005, 0.005, 0.975]),
+    )
+    chances = np.tile([*0.05 * positives, *0.95 * negatives], 4) / 4
+    rows = {"y_true": y_true, "models": {"old": old, "new": new}, "slices": {"region": region}}
+    samples = np.random.default_rng(0).multinomial(20_000, chances, SAMPLES)
+    replies = (run("compare", **rows, count=counts, **options) for counts in samples)
+    return 100 * np.mean([reply["gate"]["status"] == "pass" for reply in replies])
+
+
 def gates():
+    figure(
+        "the first gate of the docs passes an equal model",
+        first_gate_of_the_docs(),
+        "%",
+        at_least=85,
+    )
+    about_80 = {"at_least": 72, "at_most": 90}
+    for disputed, margin, pilot in product((0.06, 0.2), (0.02, 0.04), (100, 200)):
+        words = f"rows_needed, {disputed:.0%} of {pilot} in dispute, margin {margin}: power"
+        figure(words, power_of_rows_needed(disputed, margin, pilot), "%", **about_80)
+    for recall, bound, pilot in ((0.9, 0.85, 50), (0.8, 0.78, 500), (0.98, 0.96, 100)):
+        words = f"rows_needed, recall {recall} of {pilot} against {bound}: power"
+        figure(words, power_for_a_fixed_bound(recall, bound, pilot), "%", **about_80)
     for scenario, release in RELEASES.items():
         random = np.random.default_rng(0)
         statuses = Counter(release.status(random) for _ in range(SAMPLES))

@@ -60,12 +60,26 @@ def test_a_percent_threshold_is_in_percent(api):
     assert api.refusal(**rows, threshold=101)["field"] == "threshold"
 
 
-def test_rounding_is_clipped_and_more_is_not_sent_to_logit(api):
+def test_rounding_is_clipped_and_only_negative_scores_are_offered_logit(api):
     report = api.report(y_true=[1, 0, 0], y_score=[1.00001, -0.00001, 0.3])
     assert_same(report, api.report(y_true=[1, 0, 0], y_score=[1, 0, 0.3]))
-    for scores in ([1.01, 0.2], [0.9, -0.01], [-0.1, -3]):
-        assert "logit" not in api.refusal(y_true=[1, 0], y_score=scores)["detail"]
-    assert "logit" in api.refusal(y_true=[1, 0], y_score=[2.5, -3])["detail"]
+    assert "logit" not in api.refusal(y_true=[1, 0], y_score=[1.01, 0.2])["detail"]
+    for scores in ([2.5, -3], [0.3, -0.1], [-0.1, -3]):
+        refusal = api.refusal(y_true=[1, 0], y_score=scores)
+        assert refusal["remedies"][0]["set"] == {"score_kind": "logit"}
+    assert "exponentials" in refusal["detail"]
+
+
+def test_a_confidence_may_be_a_log_probability(api):
+    rows = {"y_true": [1, 0, 1, 0], "y_pred": [1, 0, 0, 0]}
+    confidence = [0.95, 0.75, 0.55, 0.65]
+    logs = rows | {"y_confidence": np.log(confidence).tolist()}
+    refusal = api.refusal(**logs)
+    assert "100" not in refusal["detail"]
+    [remedy] = refusal["remedies"]
+    assert_same(api.report(**logs, **remedy["set"]), api.report(**rows, y_confidence=confidence))
+    refusal = api.refusal(y_true=[0, 1], y_score=[[-1, -0.5]] * 2, score_kind="log_probability")
+    assert refusal["remedies"][0]["set"] == {"score_kind": "logit"}
 
 
 @pytest.mark.parametrize("positive", [False, True])

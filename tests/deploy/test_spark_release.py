@@ -30,6 +30,7 @@ def rows():
     p_new = np.where((region == "Süd") & (random.random(n) < 0.5), p_old / 4, p_old)
     return {
         "y_true": y_true,
+        "late": pa.array(y_true, mask=np.arange(n) % 2 == 0),
         "Old": (p_old >= 0.5).astype(int),
         "new": (p_new >= 0.5).astype(int),
         "gappy": pa.array((p_new >= 0.5).astype(float), mask=random.random(n) < 0.1),
@@ -125,3 +126,22 @@ def test_typed_text_is_not_read_as_a_csv_would_be(spark, tmp_path):
     report = spark.report("--format=parquet", "--slices=site", source=path, **options)
     assert_same(report, json.loads(command(path, "--slices=site", **options).stdout))
     assert (report["n"], report["overall"]["accuracy"]) == (4, 0.5)
+
+
+@pytest.mark.parametrize("how", ["drop", "estimate"])
+def test_alerts_count_the_rows_without_a_label(alike, rows, how):
+    flags = ["--y-true=late", "--y-score=p_old", *["--strata=region"] * (how == "estimate")]
+    require = [{"score": "alerts", "max": 10_000}]
+    report = alike("evaluate", *flags, missing_truth=how, require=require)
+    assert report["traffic"]["alerts"] == rows["Old"].sum()
+    assert report["gate"]["status"] == "fail"
+    rule = {"maximize": "recall", "subject_to": {"alerts": {"max": 10_000}}}
+    report = alike("evaluate", *flags, missing_truth=how, require=require, threshold=rule)
+    assert report["traffic"]["alerts"] == (rows["p_old"] >= report["threshold"]["value"]).sum()
+    assert report["gate"]["status"] == "pass"
+
+
+def test_a_check_on_precision_beside_a_prevalence_must_name_its_section(spark):
+    spark.table("SELECT id y_true, id y_pred FROM range(2)")
+    reply = spark.job(prevalence=0.01, require=[{"score": "precision", "min": 0.9}])
+    assert "at_prevalence.precision" in reply["error"]

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fourfold.metrics.registry import SECTION_SPECS, SECTIONS
-from fourfold.metrics.traffic_scores import SELECTION_RATE
+from fourfold.metrics.traffic_scores import ALERTS, SELECTION_RATE
 from tests.support import assert_same, column, labelled_rows, repeated, without
 
 EVERYTHING = {"scores": "all", "beta": 2}
@@ -66,6 +66,7 @@ REFERENCE = COUNTS | {
     # With 100 more rows that have no label, of which 20 are flagged.
     "n": 200,
     "labelled": 1 / 2,
+    "alerts": 100,
     "mean_score": 0.55,
     "psi": 2 * 0.6 * log(4),
     "true_rate": (100 * 7 / 8 + 100 / 4) / 200,
@@ -110,8 +111,8 @@ def test_every_score_has_a_reference_value(reported, name):
 
 def test_no_name_means_two_scores():
     scores = {score for section in SECTIONS.values() for score in section}
-    # The same share as the class score of that name, of the rows without labels too.
-    scores.remove(SELECTION_RATE)
+    # The same as the class scores of those names, of the rows without labels too.
+    scores -= {SELECTION_RATE, ALERTS}
     names = [name for score in scores for name in (score.name, *score.aliases)]
     assert len(names) == len(set(names))
 
@@ -119,7 +120,7 @@ def test_no_name_means_two_scores():
 def test_the_glossary_and_swagger_explain_every_score(http):
     glossary = {entry["name"]: entry for entry in http.client.get("/v1/glossary").json()["scores"]}
     document = http.client.get("/openapi.json").text
-    assert glossary.keys() == {*REFERENCE, "top_k"}
+    assert glossary.keys() == {*REFERENCE, "top_k"} - {"alerts"}
     assert all(entry["meaning"] in document for entry in glossary.values())
     assert glossary["lift"]["range"] == [0, None]
     assert glossary["fpr"]["direction"] == "lower"

@@ -76,9 +76,10 @@ def test_reliability_bins(api, random, bins, binning):
 @given(SEEDS, st.integers(3, 6), st.booleans(), st.booleans())
 def test_multiclass(api, random, size, weighted, logits):
     truth = np.concatenate([np.arange(size), random.integers(size, size=20)])
-    votes = random.integers(1, 5, (len(truth), size))
+    # Rounding would break the ties among logits.
+    votes = random.integers(1, 10**9 if logits else 5, (len(truth), size))
     chances = votes / votes.sum(axis=1, keepdims=True)
-    scores = np.log(chances) + 3 if logits else chances
+    scores = np.log(chances) + random.normal(0, 5, (len(truth), 1)) if logits else chances
     weight = {"sample_weight": random_weights(random, len(truth), weighted)}
     # The columns come in the model's own order, which is not the sorted one.
     names = random.permutation(list("abcdef")[:size])
@@ -91,8 +92,8 @@ def test_multiclass(api, random, size, weighted, logits):
         **weight,
     )
     got, onehot = report["ranking"] | report["calibration"], np.eye(size)[truth]
-    assert_close(got["roc_auc"], metrics.roc_auc_score(onehot, scores, **weight))
-    each = metrics.average_precision_score(onehot, scores, average=None, **weight)
+    assert_close(got["roc_auc"], metrics.roc_auc_score(onehot, chances, **weight))
+    each = metrics.average_precision_score(onehot, chances, average=None, **weight)
     assert_close([entry["average_precision"] for entry in got["per_class"]], each)
     assert_close(got["log_loss"], metrics.log_loss(truth, chances, **weight))
     assert_close(got["brier"], metrics.brier_score_loss(truth, chances, **weight))
@@ -100,7 +101,7 @@ def test_multiclass(api, random, size, weighted, logits):
     assert_close(report["overall"]["accuracy"], accuracy)
     if not weighted and not logits:
         assert_close(got["roc_auc_ovo"], metrics.roc_auc_score(truth, chances, multi_class="ovo"))
-    if size <= 4:
+    if size <= 4 and not logits:
         # A fair share of ties is the mean over every way of breaking them.
         broken = (scores + 1e-9 * np.array(order) for order in permutations(range(size)))
         shares = [metrics.top_k_accuracy_score(truth, each, k=2, **weight) for each in broken]

@@ -268,3 +268,11 @@ def test_scores_of_mixed_precision_are_all_flagged_at_their_threshold():
     for scores in (np.float32([0.7, 0.2]), [0.7, 0.2]):
         total.update([1, 0], y_score=scores)
     assert total.report().binary.tp == 2
+
+
+def test_a_batch_of_missing_labels_does_not_undo_the_form_of_the_earlier_ones():
+    accumulator = Accumulator(missing_truth="drop")
+    accumulator.update(["a"], ["a"])
+    accumulator.update([None], ["a"])
+    with pytest.raises(InputError, match="y_true holds numbers, but earlier held text"):
+        accumulator.update([1], ["a"])

@@ -141,3 +141,50 @@ def test_sequences_of_mixed_precision_are_all_flagged_at_their_threshold(wide):
     assert (
         fourfold.evaluate([[1, 0]] * 2, y_score=scores, threshold=0.7, flatten=True).binary.tp == 2
     )
+
+
+def patchy_masks(random, truth):
+    """A model whose accuracy differs from mask to mask."""
+    is_wrong = random.random(truth.shape) < random.uniform(0, 0.4, (len(truth), 1, 1))
+    return truth ^ is_wrong
+
+
+def test_equal_models_seldom_get_a_verdict_on_a_few_masks():
+    random, verdicts = np.random.default_rng(0), []
+    for _ in range(30):
+        truth = random.integers(2, size=(20, 16, 16))
+        models = {name: patchy_masks(random, truth) for name in ("old", "new")}
+        verdicts.append(fourfold.compare(truth, models, flatten=True).comparisons[0].verdict)
+    assert verdicts.count("unclear") >= 27
+
+
+@pytest.mark.parametrize("side", [8, 200])
+def test_each_mask_is_a_cluster_in_a_call_and_in_batches(side):
+    random = np.random.default_rng(0)
+    truth = random.integers(2, size=(12, side, side))
+    guess, options = patchy_masks(random, truth), {"flatten": True, "confidence_level": 0.9}
+    rows = truth.ravel().tolist(), guess.ravel().tolist()
+    expected = fourfold.evaluate(*rows, cluster=np.repeat(np.arange(12), side**2), **options)
+    assert fourfold.evaluate(truth, guess, **options) == expected
+
+    first, second = fourfold.Accumulator(**options), fourfold.Accumulator(**options)
+    for accumulator, start in ((first, 0), (first, 4), (second, 8)):
+        accumulator.update(truth[start : start + 4], guess[start : start + 4])
+    assert first.merge(second).report() == expected
+    assert first.report(confidence_level=None) == fourfold.evaluate(truth, guess, flatten=True)
+    with pytest.raises(InputError, match="cluster must be in every batch or in none"):
+        first.update(truth, guess, cluster=np.arange(12))
+
+
+def test_an_accumulator_that_did_not_keep_the_masks_apart_gives_no_intervals():
+    accumulator = fourfold.Accumulator(flatten=True)
+    accumulator.update(TRUTH, GUESS)
+    with pytest.raises(InputError, match="confidence_level must be given to Accumulator"):
+        accumulator.report(confidence_level=0.9)
+
+
+def test_indexes_that_differ_are_refused_at_either_depth():
+    sentences, tags = pd.Series([["a", "a"], ["b", "b"]]), pd.Series(["a", "b"])
+    for truth, guess in ((sentences, sentences[::-1]), ([tags], [tags[::-1]])):
+        with pytest.raises(InputError, match="another index"):
+            fourfold.evaluate(truth, guess, flatten=True)

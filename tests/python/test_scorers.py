@@ -1,6 +1,7 @@
 """Scorers equal scikit-learn's own."""
 
 import pickle
+import warnings
 from math import inf
 
 import numpy as np
@@ -170,14 +171,39 @@ def test_weights_arrive_by_metadata_routing():
     assert_close(got["test_score"], expected["test_score"])
 
 
-def test_an_undefined_score_is_the_worst():
+def test_a_constant_model_has_no_correlation_and_otherwise_the_worst_scores():
     X, y = rows(0, 1)
     never, always = (DummyClassifier(strategy="constant", constant=c).fit(X, y) for c in (0, 1))
-    ours = pickle.loads(pickle.dumps(fourfold.scorer("mcc", "precision", "fdr", "fnr", "lift")))
-    assert ours(never, X, y) == {"mcc": -1, "precision": 0, "fdr": -1, "fnr": -1, "lift": 0}
-    assert fourfold.scorer("lr_negative")(always, X, y) == -inf
-    assert fourfold.scorer("roc_auc")(never, X[y == 0], y[y == 0]) == 0
+    expected = {"mcc": 0, "kappa": 0, "precision": 0, "fdr": -1, "fnr": -1, "lift": 0, "lr+": 0}
+    assert pickle.loads(pickle.dumps(fourfold.scorer(*expected)))(never, X, y) == expected
+    assert fourfold.scorer("lr_negative", "dor")(always, X, y) == {"lr_negative": -inf, "dor": 0}
     assert fourfold.scorer("precision", zero_division=1)(never, X, y) == 1
+
+
+def test_a_search_by_a_ratio_picks_the_flawless_model():
+    X, y = np.arange(60).reshape(-1, 1) % 2, np.arange(60) % 2
+    models = [DummyClassifier(strategy="uniform", random_state=0), LogisticRegression()]
+    pipeline = make_pipeline(LogisticRegression())
+    scoring = fourfold.scorer("lr_positive", "dor")
+    assert scoring(pipeline.fit(X, y), X, y) == {"lr_positive": inf, "dor": inf}
+    search = GridSearchCV(pipeline, {"logisticregression": models}, scoring=scoring, refit="dor")
+    with warnings.catch_warnings(action="ignore"):  # It finds no spread among infinite scores.
+        assert search.fit(X, y).best_index_ == 1
+
+
+@pytest.mark.parametrize("name", ["roc_auc", "average_precision", "recall", "mcc", "lr_positive"])
+def test_a_score_that_the_truth_leaves_undefined_is_nan(name):
+    X, y = rows(0, 1)
+    model = LogisticRegression().fit(X, y)
+    with pytest.warns(UserWarning, match=f"{name} is NaN"):
+        assert np.isnan(fourfold.scorer(name)(model, X[y == 0], y[y == 0]))
+
+
+def test_a_fold_without_positives_does_not_favour_a_model_for_its_false_alarms():
+    X, y = rows(0, 1)
+    never, always = (DummyClassifier(strategy="constant", constant=c).fit(X, y) for c in (0, 1))
+    scoring, fold = fourfold.scorer("f1", "precision", "kappa"), (X[y == 0], y[y == 0])
+    assert scoring(never, *fold) == scoring(always, *fold) == {"f1": 0, "precision": 0, "kappa": 0}
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ def test_a_role_is_in_the_request_the_form_and_the_commands(name):
 
 
 def with_latency(values):
-    dataset = EVALUATE.read({"y_true": [0, 1, 1], "y_pred": [0, 1, 0]}).dataset
+    dataset = EVALUATE.read({"y_true": [0, 1, 1], "y_pred": [0, 1, 0]}).prepared.dataset
     model = replace(dataset.predictions[0], columns={"latency": Numbers(np.array(values))})
     return replace(dataset, predictions=(model,))
 

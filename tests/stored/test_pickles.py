@@ -1,6 +1,6 @@
-"""People pickle reports, so old ones must open whole.
+"""People pickle reports and accumulators, so old ones must open whole.
 
-Commits cfa6fc2 and 2805782 wrote the samples: each report beside its JSON. Never rewrite them.
+Commits cfa6fc2, 2805782 and dc290b3 wrote the samples, each beside its JSON. Never rewrite them.
 """
 
 import json
@@ -9,7 +9,9 @@ from pathlib import Path
 
 import pytest
 
-SAMPLES = ["reports_v1.pickle", "reports_1.2.0.pickle"]
+from tests.support import assert_same, without
+
+SAMPLES = ["reports_v1.pickle", "reports_1.2.0.pickle", "reports_v2.pickle"]
 
 
 @pytest.mark.parametrize("name", ["scores", "comparison", "multiclass", "multilabel"])
@@ -22,3 +24,16 @@ def test_a_pickled_report_opens_whole_and_renders(name, sample):
     assert report.table("per_class").num_rows >= 2
     for document in (report.to_markdown(), report.to_html()):
         assert "Each class" in document
+
+
+@pytest.mark.parametrize("name", ["labels", "scores", "masks"])
+def test_a_pickled_accumulator_keeps_its_two_batches_and_takes_more(name):
+    stored = Path(__file__).with_name("accumulators_v1.pickle").read_bytes()
+    accumulator, batch, written = pickle.loads(stored)[name]
+    report, written = accumulator.report().to_dict(), json.loads(written)
+    # The methods of intervals, and the words of findings, may change.
+    assert_same(*(without(each, "intervals", "findings") for each in (report, written)))
+    assert report.keys() == written.keys()
+    accumulator.update(**batch)
+    accumulator.merge(pickle.loads(stored)[name][0])
+    assert accumulator.report().n == written["n"] * 5 / 2

@@ -187,8 +187,8 @@ EXAMPLES: dict[str, dict[str, Example]] = {
             ],
             slices={"region": ["EU"] * 5 + ["US"] * 5},
             require=[
-                {"score": "binary.recall", "max_drop": 0.01},
-                {"score": "binary.recall", "max_drop": 0.05, "each": "region", "min_support": 50},
+                {"score": "binary.recall", "max_drop": 0.03},
+                {"score": "binary.recall", "max_drop": 0.1, "each": "region", "min_support": 50},
             ],
         ),
         "tags": example(

@@ -13,13 +13,21 @@ Advice = tuple[str, list[Fix]]
 """A remedy in words, and as fixes."""
 
 DROP_UNANSWERED = Fix("Leave them out, which can flatter", {"missing_prediction": "drop"})
-ESTIMATE = Fix("The labelled rows are a random sample", {"missing_truth": "estimate"})
-TEST_SET = Fix("The labelled rows are a test set", {"missing_truth": "estimate_from_test_set"})
+COUNT_AS_WRONG = Fix("Count them as wrong", {"missing_prediction": "wrong"}, gives_up=("answers",))
+ESTIMATE = Fix(
+    "The labelled rows are a random sample", {"missing_truth": "estimate"}, gives_up=("equal_rows",)
+)
+TEST_SET = Fix(
+    "The labelled rows are a test set",
+    {"missing_truth": "estimate_from_test_set"},
+    gives_up=("mix",),
+)
 KINDS = {
     "probability": "probabilities",
     "percent": "percentages",
     "logit": "log-odds",
     "raw": "on another scale",
+    "log_probability": "log-probabilities",
 }
 
 
@@ -29,7 +37,7 @@ def missing_advice(path: Path, estimates: Sequence[Fix]) -> Advice:
             'To score such rows as mistakes, set "missing_prediction": "wrong". "drop" leaves them '
             "out, which flatters a model that skips the hard ones."
         )
-        return words, [Fix("Count them as wrong", {"missing_prediction": "wrong"}), DROP_UNANSWERED]
+        return words, [COUNT_AS_WRONG, DROP_UNANSWERED]
     words = 'If the labelled rows are like the others, set "missing_truth": "drop".'
     if ESTIMATE in estimates:
         words += ' If they were picked by their prediction, as in an audit, set it to "estimate".'

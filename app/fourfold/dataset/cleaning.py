@@ -240,11 +240,12 @@ def _lacks_answer(prediction: Prediction, rows: int) -> Mask:
 def _checked(given: Prediction, is_multilabel: bool) -> Prediction:
     with within(*given.path):
         if given.y_confidence is not None:
-            return replace(given, y_confidence=checks.confidence(given.y_confidence))
+            confidence = checks.confidence(given.y_confidence, given.score_kind)
+            return replace(given, y_confidence=confidence)
         if given.y_score is None:
             return given
-        scores = checks.scores(given.y_score, given.score_kind, given.threshold)
+        scores = checks.scores(given.y_score, given, is_multilabel)
         checks.check_threshold(given.threshold, scores, given.score_kind)
         if not is_multilabel:
-            checks.check_row_sums(scores, given.score_kind)
+            checks.check_row_sums(scores, given)
     return given if scores is given.y_score else replace(given, y_score=scores)

@@ -36,6 +36,8 @@ class Labels:
     """Whether that order is a ranking."""
     is_text: bool = False
     """Whether it came from a text file, whose cells do not say if they are numbers or missing."""
+    in_brackets: bool = False
+    """Whether those cells were written as lists, such as `['a']` and `[]`."""
     reference: int | None = None
     """For a slice, the code of the group that the others are measured against."""
 

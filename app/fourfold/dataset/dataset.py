@@ -79,6 +79,11 @@ class Prediction:
         """The threshold in force. Raw scores have none unless it is given."""
         return DEFAULT_THRESHOLD.get(self.score_kind) if self.threshold is None else self.threshold
 
+    def predicts(self, is_multilabel: bool) -> bool:
+        """Whether it gives labels, or scores that stand for some."""
+        takes_highest = self.score_columns > 2 and not is_multilabel
+        return self.y_pred is not None or self.cut is not None or takes_highest
+
 
 @record
 class LeftOut:

@@ -45,7 +45,7 @@ def in_buckets(column: Numbers, edges: int | list[float], counts: Floats | None)
     if column.values.ndim > 1:
         raise InputError("wrong_columns", "must hold one number per row.")
     if isinstance(edges, int):
-        edges = Spread.of(column.values, counts).cuts(step / edges for step in range(1, edges))
+        edges = Spread.of(column.values, counts).cuts([step / edges for step in range(1, edges)])
     ends = [repr(plain_number(edge)) for edge in edges]
     names = ["any number"]
     if ends:

@@ -21,7 +21,7 @@ from fourfold.errors import InputError, Path, show, show_some, within
 from fourfold.labels import Label
 from fourfold.metrics.counts import LARGEST, Floats
 from fourfold.metrics.record import record
-from fourfold.schemas.options import FOR_CLASSES, FOR_MATRIX, Options
+from fourfold.schemas.options import FOR_CLASSES, FOR_MATRIX, OF_CONFIDENCE, Options
 from fourfold.schemas.rules import ThresholdRule
 
 
@@ -41,7 +41,7 @@ class Prepared:
 
 def prepare(sent: Dataset, options: Options) -> Prepared:
     _check_options_apply(sent, options)
-    dataset = _with_unanswered(clean(sent, options))
+    dataset = unmatched = _with_unanswered(clean(sent, options))
 
     held: dict[Path, Sequence[Label]] = dict(dataset.declared)
     for path, column in dataset.label_columns().items():
@@ -72,7 +72,7 @@ def prepare(sent: Dataset, options: Options) -> Prepared:
     _check_curves(dataset, classes, options)
     if dataset.costs:
         dataset = _with_checked_costs(dataset, classes)
-    dataset = judge_doubts(Case(dataset, options, classes))
+    dataset = judge_doubts(Case(dataset, options, classes, unmatched=unmatched))
     if dataset.origin.columns:
         # No later error names a row, so the memory that holds a file's text can be freed.
         dataset = replace(dataset, origin=replace(dataset.origin, columns={}))
@@ -178,16 +178,17 @@ def _check_options_apply(dataset: Dataset, options: Options) -> None:
     predictions = dataset.predictions
     columns = max(each.score_columns for each in predictions)
     calibrated = any(each.is_calibrated for each in predictions)
-    options.refuse_unless(columns > 0, "y_score", "score_kind")
-    ranked = columns > 0 or any(each.y_confidence is not None for each in predictions)
-    options.refuse_unless(ranked, "y_score", "curves")
+    has_confidence = any(each.y_confidence is not None for each in predictions)
+    if not (has_confidence and options.score_kind in OF_CONFIDENCE):
+        options.refuse_unless(columns > 0, "y_score", "score_kind")
+    options.refuse_unless(columns > 0 or has_confidence, "y_score", "curves")
     options.refuse_unless(columns > 2, "y_score with more than two columns", "top_k")
     options.refuse_unless(calibrated, "probabilities, logits or y_confidence", "bins", "binning")
-    predicts = any(_predicts(each, dataset) for each in predictions)
+    predict = [each.predicts(dataset.is_multilabel) for each in predictions]
     needed = "predictions. Raw scores need a threshold to make them"
-    options.refuse_unless(predicts, needed, *FOR_CLASSES, *FOR_MATRIX)
+    options.refuse_unless(any(predict), needed, *FOR_CLASSES, *FOR_MATRIX)
     needs_labels = dataset.features or options.mistakes
-    if needs_labels and not all(_predicts(each, dataset) for each in predictions):
+    if needs_labels and not all(predict):
         field = "features" if dataset.features else "mistakes"
         raise InputError("conflicting_options", f"has no effect without {needed}.", field)
     if not dataset.weights.sampled:
@@ -196,11 +197,6 @@ def _check_options_apply(dataset: Dataset, options: Options) -> None:
         if isinstance(options.threshold, ThresholdRule):
             for path, wanted in options.threshold.constraints():
                 wanted.check_rows(path.score, "threshold", "subject_to", path.score.name)
-
-
-def _predicts(given: Prediction, dataset: Dataset) -> bool:
-    takes_highest = given.score_columns > 2 and not dataset.is_multilabel
-    return given.y_pred is not None or given.cut is not None or takes_highest
 
 
 def _with_checked_costs(dataset: Dataset, classes: Classes) -> Dataset:

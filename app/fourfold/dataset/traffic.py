@@ -5,14 +5,16 @@ from dataclasses import replace
 from fourfold.dataset.classes import Classes
 from fourfold.dataset.columns import Labels
 from fourfold.dataset.dataset import IGNORED, STRATA, AllRows, Dataset
-from fourfold.dataset.text import key_for
+from fourfold.dataset.text import key_for, text_of
 from fourfold.errors import InputError, Path, show_some
-from fourfold.labels import ONE_KIND, Label, distinct_labels
+from fourfold.labels import ONE_KIND, Label, distinct_labels, retype_for
 from fourfold.schemas.options import Options
 
 
 def in_class_codes(column: Labels, path: Path, classes: Classes, options: Options) -> Labels:
     """A label that only rows without a true one were given adds no class, and so comes last."""
+    if column.is_text:
+        column = _typed_like(column, classes)
     held = [value for value in column.values if value is not None]
     if not column.is_text:
         _check_same_kind(held, path, classes)
@@ -20,7 +22,7 @@ def in_class_codes(column: Labels, path: Path, classes: Classes, options: Option
     code_of = {key(label): code for code, label in enumerate(classes.labels)}
     spelt = {label: code for code, label in enumerate(classes.labels) if isinstance(label, str)}
     values: list[Label | None] = [*classes.labels, None]
-    for value in sorted(held):
+    for value in sorted(held, key=lambda label: (isinstance(label, str), label)):
         if key(value) not in code_of:
             code_of[key(value)] = len(values)
             values.append(value)
@@ -29,6 +31,19 @@ def in_class_codes(column: Labels, path: Path, classes: Classes, options: Option
         distinct_labels({("y_true",): classes.labels, path: others}, options.label_matching)
     codes = [len(classes) if v is None else spelt.get(v, code_of[key(v)]) for v in column.values]
     return replace(column.recoded(codes, values), is_text=False)
+
+
+def _typed_like(column: Labels, classes: Classes) -> Labels:
+    """A text file's cells, as numbers where the classes are. A word among them stays a word."""
+    are_text = any(isinstance(label, str) for label in classes.labels)
+
+    def typed(value: Label | None) -> Label | None:
+        if value is None:
+            return None
+        text = text_of(value)
+        return text if are_text else retype_for([text])(text)
+
+    return column.mapped(typed)
 
 
 def _check_same_kind(held: list[Label], path: Path, classes: Classes) -> None:

@@ -11,6 +11,7 @@ from fourfold.render.scores import estimate, holds
 from fourfold.render.text import Cell, Sentence, amount, counted, figure, in_full, name, printable
 from fourfold.render.words import in_message, in_sentence, in_words, score_words
 from fourfold.report.reports import Reply, Report
+from fourfold.report.scores import ClassScores
 from fourfold.report.sections import Comparison, Source
 from fourfold.schemas.paths import PATHS
 
@@ -73,9 +74,9 @@ def headlines(report: Report) -> Iterator[Headline]:
         if own.support is None:
             found = "it needs labels where there are none"
         yield scored("binary.recall", found)
-        yield scored("binary.precision", f"{rows(own.tp)} of {amount(own.predicted)} alerts right")
-        alerts = Cell(amount(own.predicted), "number")
-        yield Headline("Alerts", alerts, f"{rows(own.fp)} of them false positives")
+        alerts = "labelled alerts" if report.traffic and not _is_estimate(report) else "alerts"
+        yield scored("binary.precision", f"{rows(own.tp)} of {rows(own.predicted)} {alerts} right")
+        yield _alerts(report, own)
     if report.overall and report.task != "multilabel":
         yield scored(
             "overall.accuracy", f"{figure(report.overall.majority_accuracy)} with no model"
@@ -86,6 +87,14 @@ def headlines(report: Report) -> Iterator[Headline]:
         if holds(report, PATHS[path]) and not is_repeat:
             yield scored(path, note)
     yield from (scored(path, note) for path, note in OF_ANY.items() if holds(report, PATHS[path]))
+
+
+def _alerts(report: Report, own: ClassScores) -> Headline:
+    if report.traffic and holds(report, PATHS["traffic.alerts"]):
+        alerts, note = amount(report.traffic.alerts), f"among {counted(report.traffic.n, 'row')}"
+    else:
+        alerts, note = amount(own.predicted), f"{amount(own.fp)} of them false positives"
+    return Headline("Alerts", Cell(alerts, "number"), note)
 
 
 def findings_of(parts: Sequence[Report | Comparison]) -> list[Sentence]:

@@ -134,10 +134,16 @@ class Counted:
     def true_rows(self) -> Floats:
         """How many rows truly belong to each class, whatever they weigh."""
         if self.predicts:
-            return self.decisions.true_rows()
+            return self.decisions.row_totals.support
         y_true, per_row = self.rows.y_true, self.rows.weights.rows_each()
         per_label = None if per_row is None else per_row[y_true.rows()]
         return sum_by(y_true.codes, self.classes.size, per_label)
+
+    def alerts(self, code: int) -> float:
+        """How many rows are predicted as a class, whatever they weigh, labelled or not."""
+        if self.model.traffic:
+            return float(self.traffic.predicted_rows[self.traffic.predicted == code].sum())
+        return float(self.decisions.row_totals.predicted[code])
 
     @lazy
     def is_wrong(self) -> Mask:

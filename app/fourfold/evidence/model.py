@@ -12,8 +12,10 @@ from fourfold.dataset.decisions import decided, takes_highest
 from fourfold.errors import InputError, show
 from fourfold.evidence.setting import Setting
 from fourfold.evidence.strata import Strata
-from fourfold.evidence.thresholds import choose_threshold
+from fourfold.evidence.thresholds import Candidates, choose_threshold
 from fourfold.evidence.traffic import ModelTraffic
+from fourfold.evidence.traffic_sweep import TrafficSweep
+from fourfold.metrics.calibration import log_softmax
 from fourfold.metrics.class_scores import CLASS_SCORES
 from fourfold.metrics.counts import Mask
 from fourfold.metrics.lazy import lazy
@@ -22,12 +24,13 @@ from fourfold.metrics.ranking_scores import (
     top,
 )
 from fourfold.metrics.record import record
-from fourfold.metrics.registry import SECTION_SPECS, SectionSpec
+from fourfold.metrics.registry import SECTION_SPECS, TRAFFIC, SectionSpec
 from fourfold.metrics.score import BinScore, FitScore, MultilabelScore, Score
 from fourfold.metrics.scored import Scored
 from fourfold.metrics.sweep import sweep_scores
 from fourfold.metrics.tally import Weights
 from fourfold.metrics.traffic_scores import (
+    ALERTS,
     MEAN_SCORE,
     PSI,
     SELECTION_RATE,
@@ -69,8 +72,13 @@ class Model:
         """As the groups of a slice see it. In a stratified sample, each weighs its own rows."""
         if self.strata is None or self.traffic is None:
             return self
-        strata = Strata.of(self.traffic.all_rows, self.traffic.groupings[grouping])
-        return replace(self, rows=_weighed(self.rows, strata), strata=strata)
+        return self.weighed_by(Strata.of(self.traffic.all_rows, self.traffic.groupings[grouping]))
+
+    def weighed_by(self, strata: Strata) -> "Model":
+        nothing = np.zeros(len(self.rows))
+        weights = strata.weights if self.rows.has_labels else Weights(nothing, True, nothing)
+        scored = self.scored and replace(self.scored, weights=weights)
+        return replace(self, rows=replace(self.rows, weights=weights), scored=scored, strata=strata)
 
     @lazy
     def lacking(self) -> Mask | None:
@@ -117,6 +125,7 @@ class Model:
         options, has_positive = self.setting.options, self.setting.classes.positive is not None
         flags = has_positive and self.prediction.y_pred is not None
         applies = {
+            ALERTS: flags,
             SELECTION_RATE: flags,
             MEAN_SCORE: self.traffic.scores is not None,
             PSI: bool(options.reference),
@@ -150,37 +159,26 @@ class Model:
 
 
 def models_of(dataset: Dataset, setting: Setting) -> list[Model]:
-    traffic, classes = dataset.traffic, setting.classes
-    if traffic is None:
-        return [Model.of(dataset, given, setting) for given in dataset.predictions]
-    strata = Strata.of(traffic, None) if setting.options.missing_truth == "estimate" else None
-    if strata:
-        dataset = _weighed(dataset, strata)
-        _check_rules_have_labels(dataset, strata)
-    groupings = {column: traffic.rows.slices[by] for by, column in dataset.slices.items()}
-    models: list[Model] = []
-    for given, on_all_rows in zip(dataset.predictions, traffic.rows.predictions, strict=True):
-        model = Model.of(dataset, given, setting)
-        drew_the_sample = not models and on_all_rows.y_pred is not None
-        y_pred = decided(on_all_rows, classes, model.threshold.value if model.threshold else None)
-        own = ModelTraffic(
-            traffic, replace(on_all_rows, y_pred=y_pred), classes.positive, groupings
-        )
-        models.append(replace(model, traffic=own, strata=strata, drew_the_sample=drew_the_sample))
-    return models
-
-
-def _weighed(rows: Dataset, strata: Strata) -> Dataset:
-    nothing = np.zeros(len(rows))
-    return replace(
-        rows, weights=strata.weights if rows.has_labels else Weights(nothing, True, nothing)
-    )
-
-
-def _check_rules_have_labels(dataset: Dataset, strata: Strata) -> None:
-    if isinstance(dataset.predictions[0].threshold, ThresholdRule) and not strata.labelled.all():
-        complaint = "cannot be chosen while a stratum has no labelled row. Send it as a number."
-        raise InputError("impossible_rule", complaint, "threshold")
+    models = [Model.of(dataset, given, setting) for given in dataset.predictions]
+    if dataset.traffic is None:
+        return models
+    # A threshold that a rule chose now predicts for all rows, just as a given one does.
+    on_all_rows = []
+    for model, given in zip(models, dataset.traffic.rows.predictions, strict=True):
+        cut = model.threshold.value if model.threshold else None
+        on_all_rows.append(replace(given, y_pred=decided(given, setting.classes, cut)))
+    rows = replace(dataset.traffic.rows, predictions=tuple(on_all_rows))
+    traffic = replace(dataset.traffic, rows=rows)
+    groupings = {column: rows.slices[by] for by, column in dataset.slices.items()}
+    models = [
+        replace(model, traffic=ModelTraffic(traffic, given, setting.classes.positive, groupings))
+        for model, given in zip(models, on_all_rows, strict=True)
+    ]
+    if setting.options.missing_truth != "estimate":
+        return models
+    strata = Strata.of(traffic, None)
+    champion, *challengers = (model.weighed_by(strata) for model in models)
+    return [replace(champion, drew_the_sample=on_all_rows[0].y_pred is not None), *challengers]
 
 
 def _threshold_used(rows: Dataset, scored: Scored, setting: Setting) -> ThresholdUsed | None:
@@ -199,19 +197,38 @@ def _chosen(
     rule: ThresholdRule, rows: Dataset, scored: Scored, setting: Setting
 ) -> float | list[float]:
     if scored.is_binary:
-        return choose_threshold(rule, scored.sweep, setting, rows)
+        return choose_threshold(rule, _candidates(rule, rows, scored, setting), setting, rows)
     if rule.guarantee:
         # Bonferroni, so that it holds for all labels at once.
         of_each = 1 - (1 - rule.guarantee) / len(setting.classes)
         rule = rule.model_copy(update={"guarantee": of_each})
     thresholds = []
     for code, label in enumerate(setting.classes.labels):
-        sweep = sweep_scores(scored.scores[:, code], scored.belongs_to(code), scored.weights)
+        sweep = _candidates(rule, rows, scored, setting, code)
         try:
             thresholds.append(choose_threshold(rule, sweep, setting, rows))
         except InputError as error:
             raise InputError(error.code, f"For {show(label)}: {error}", *error.path) from None
     return thresholds
+
+
+def _candidates(
+    rule: ThresholdRule, rows: Dataset, scored: Scored, setting: Setting, label: int | None = None
+) -> Candidates:
+    """The thresholds to try. With several labels per row, those of one label."""
+    column = slice(None) if label is None else (slice(None), label)
+    is_positive = scored.belongs_to(scored.positive if label is None else label)
+    estimates = setting.options.missing_truth == "estimate"
+    if rows.traffic is None or not (estimates or any(p.spec is TRAFFIC for p in rule.paths())):
+        if label is None:
+            return scored.sweep
+        return sweep_scores(scored.scores[column], is_positive, scored.weights)
+    if estimates and not Strata.of(rows.traffic, None).labelled.all():
+        complaint = "cannot be chosen while a stratum has no labelled row. Send it as a number."
+        raise InputError("impossible_rule", complaint, "threshold")
+    of_traffic = np.asarray(rows.traffic.rows.predictions[0].y_score)[column]
+    labelled = scored.scores[column], is_positive, scored.weights
+    return TrafficSweep(rows.traffic, of_traffic, *labelled, estimates)
 
 
 def scores_of(rows: Dataset, setting: Setting) -> Scored | None:
@@ -233,6 +250,9 @@ def scores_of(rows: Dataset, setting: Setting) -> Scored | None:
         return Scored(
             indicators, given.y_score, given.score_kind, None, rows.weights, RANKING_SCORES
         )
-    kind = given.score_kind
+    scores, kind = given.y_score, given.score_kind
+    if kind == "logit" and scores.ndim == 2:
+        # A row's logits may all be shifted by any amount, so as sent they rank no two rows.
+        scores = log_softmax(scores)
     in_pairs = 2 < given.score_columns <= MOST_CLASSES_IN_PAIRS
-    return Scored(truth, given.y_score, kind, positive, rows.weights, RANKING_SCORES, in_pairs, fpr)
+    return Scored(truth, scores, kind, positive, rows.weights, RANKING_SCORES, in_pairs, fpr)

@@ -7,22 +7,32 @@ import numpy as np
 from fourfold.dataset.dataset import Dataset
 from fourfold.errors import InputError
 from fourfold.evidence.setting import Setting, with_option
+from fourfold.evidence.traffic_sweep import TrafficSweep
 from fourfold.metrics.counts import Counts, Floats, Mask, roughly
 from fourfold.metrics.guarantees import certified, certified_in_sequence, growth_needed
 from fourfold.metrics.prices import CellPrices, OutcomePrices, RowPrices, of_two_classes
+from fourfold.metrics.registry import TRAFFIC
 from fourfold.metrics.score import Binomial, ClassScore, CostScore, OverallScore
 from fourfold.metrics.sweep import Sweep, pieces, ranked_sweep, running_total
 from fourfold.metrics.tally import sum_by
+from fourfold.metrics.traffic_scores import ALERTS
 from fourfold.schemas.paths import ScorePath
 from fourfold.schemas.rules import ROUNDING, AbstentionRule, Bounds, ThresholdRule
 
+Candidates = Sweep | TrafficSweep
 
-def choose_threshold(rule: ThresholdRule, sweep: Sweep, setting: Setting, rows: Dataset) -> float:
+
+def choose_threshold(
+    rule: ThresholdRule, sweep: Candidates, setting: Setting, rows: Dataset
+) -> float:
     def at_every_threshold(path: ScorePath) -> Floats:
+        if path.spec is TRAFFIC:
+            assert isinstance(sweep, TrafficSweep)
+            return sweep.alerts if path.score is ALERTS else sweep.alerts / sweep.alerts[-1]
         if isinstance(path.score, CostScore) and rows.costs:
-            return _costs_by_row(rows, setting.argument("costs", rows))
+            return _costs_by_row(sweep, rows, setting.argument("costs", rows))
         formula = _formula(path, setting)
-        return np.concatenate([formula(sweep.counts(part)) for part in pieces(len(sweep.tp))])
+        return np.concatenate([formula(sweep.counts(part)) for part in pieces(len(sweep))])
 
     goal = at_every_threshold(rule.objective)
     feasible = ~np.isnan(goal)
@@ -48,10 +58,16 @@ def choose_threshold(rule: ThresholdRule, sweep: Sweep, setting: Setting, rows: 
     scale = 1 if rule.objective.score.bounded else abs(merit.max())
     # Of the thresholds that tie to within rounding, take the highest.
     best = np.argmax(merit >= merit.max() - 2 * ROUNDING * scale)
+    if best == 0 and isinstance(sweep, TrafficSweep) and not sweep.is_known[1]:
+        complaint = (
+            "cannot be chosen, since the highest scores lie where a stratum has no label, and the "
+            "rule would flag nothing. Label more of them, or send it as a number."
+        )
+        raise InputError("impossible_rule", complaint, "threshold")
     return float(sweep.thresholds(np.array(best)))
 
 
-def _certified(rule: ThresholdRule, sweep: Sweep, setting: Setting, rows: Dataset) -> Mask:
+def _certified(rule: ThresholdRule, sweep: Candidates, setting: Setting, rows: Dataset) -> Mask:
     """The thresholds at which the rule's one bound holds on new rows, with its guarantee."""
     [(path, wanted)] = rule.constraints()
     assert rule.guarantee and isinstance(path.score.interval, Binomial)
@@ -96,9 +112,12 @@ def rows_needed(
     return None if growth is None else roughly(growth * rows.weights.rows(len(rows)))
 
 
-def _costs_by_row(rows: Dataset, prices: RowPrices) -> Floats:
+def _costs_by_row(sweep: Candidates, rows: Dataset, prices: RowPrices) -> Floats:
     """The total at every threshold, which the counts cannot give when each row has its price."""
     actual, scores = rows.y_true.codes, rows.predictions[0].y_score
+    if isinstance(sweep, TrafficSweep):
+        flagged, others = (sweep.total(prices.when(actual, side), side) for side in (True, False))
+        return flagged + others
     assert scores is not None
     sweep, rank = ranked_sweep(scores, actual == prices.shared.positive, rows.weights)
     weight, size = rows.weights.each(len(rows)), len(sweep.scores)
@@ -121,7 +140,7 @@ def _formula(path: ScorePath, setting: Setting) -> Callable[[Counts], Floats]:
 
 def _nearest(
     rule: ThresholdRule,
-    sweep: Sweep,
+    sweep: Candidates,
     at_every_threshold: Callable[[ScorePath], Floats],
     defined: Mask,
 ) -> InputError:

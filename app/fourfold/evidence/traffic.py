@@ -13,7 +13,7 @@ from fourfold.metrics.cuts import Spread, places_among
 from fourfold.metrics.intervals.clusters import ClusteredCells, design_effect
 from fourfold.metrics.record import record
 from fourfold.metrics.tally import group_slices, numbered, split_keys, sum_by, tally
-from fourfold.metrics.traffic_scores import stability_index
+from fourfold.metrics.traffic_scores import FEWEST_FOR_PSI, stability_index
 
 DECILES = [step / 10 for step in range(1, 10)]
 
@@ -68,9 +68,12 @@ class ModelTraffic:
                 sum_by(groups.codes, size, weighted) if size > 1 else weighted.sum(dtype=float)
             )
         predicted = self._predicted(groups)
-        drift = [nan] * size
+        drift = np.full(size, nan)
         if grouping is not None and grouping.reference is not None:
-            drift = self._drift(groups, grouping.reference, predicted)
+            has_enough = np.minimum(n, n[grouping.reference]) >= FEWEST_FOR_PSI
+            drift[has_enough] = np.array(self._drift(groups, grouping.reference, predicted))[
+                has_enough
+            ]
         return [
             TrafficTotals(
                 n=int(n[group]),
@@ -105,7 +108,9 @@ class ModelTraffic:
         cuts = []
         if scores is not None:
             is_reference = groups.codes == reference
-            cuts = Spread.of(scores[is_reference], weights[is_reference].values).cuts(DECILES)
+            spread = Spread.of(scores[is_reference], weights[is_reference].values)
+            # At scores and not at round numbers, which would depend on the scores' units.
+            cuts = [spread.written(gap + 1) for gap in sorted(set(spread.gaps(DECILES)))]
         if scores is not None and cuts:
             bins = len(cuts) + 1
             keys = groups.codes.astype(np.intp) * bins + places_among(cuts, scores)

@@ -150,12 +150,14 @@ def _filled(evidence: Evidence, fill: Fill, grouping: Labels | None) -> Evidence
     if dropped is None or not dropped.any():
         return Evidence.of(replace(model, rows=replace(rows, predictions=(given,))))
 
-    if given.y_score is not None:
-        given = replace(given, y_score=_filled_scores(evidence, given, dropped, is_right))
     if given.y_confidence is not None:
         given = replace(given, y_confidence=np.where(dropped, 1, given.y_confidence))
     rows = replace(rows, predictions=(given,))
-    return Evidence.of(replace(model, rows=rows, scored=scores_of(rows, model.setting)))
+    if given.y_score is None:
+        scored = scores_of(rows, model.setting)
+    else:
+        scored = replace(evidence.scored, scores=_filled_scores(evidence, given, dropped, is_right))
+    return Evidence.of(replace(model, rows=rows, scored=scored))
 
 
 def _taken_as_right(rows: Dataset, way: Way, positive: int | None) -> Mask:

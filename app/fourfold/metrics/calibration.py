@@ -48,6 +48,17 @@ def negative_log(probability: Floats) -> Floats:
     return np.negative(np.log(clipped, out=clipped), out=clipped)
 
 
+def log_softmax(logits: Floats) -> Floats:
+    """The log-probabilities of logits shaped (rows, classes)."""
+    top = np.arange(len(logits)), logits.argmax(axis=1)
+    shifted: Floats = np.subtract(logits, logits[top][:, None], dtype=np.float64)
+    # Without the top class's 1, log1p still tells apart rows that are all but certain.
+    others = np.exp(shifted)
+    others[top] = 0
+    shifted -= np.log1p(others.sum(axis=1, keepdims=True))
+    return shifted
+
+
 def binary_forecast(sweep: Sweep, logits: bool) -> Forecast:
     positives = sweep.positive.sum()
     total = positives + sweep.negative.sum()

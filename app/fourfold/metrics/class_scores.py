@@ -32,7 +32,8 @@ selection_rate = Binomial(lambda c: (c.predicted, c.fn + c.tn))
 
 
 def fbeta(c: Counts, beta: float) -> Floats:
-    return divide(c.tp, (beta**2 * c.support + c.predicted) / (1 + beta**2))
+    # In this form, rounding cannot lift it above 1.
+    return divide(c.tp, c.tp + (beta**2 * c.fn + c.fp) / (1 + beta**2))
 
 
 def at_prevalence(c: Counts, positives: float) -> Counts:
@@ -97,6 +98,7 @@ CLASS_SCORES = (
         undefined=NEVER_PREDICTED,
         takes_zero_division=True,
         ignores_true_negatives=True,
+        rests_on="positives_or_alerts",
         compute=precision,
         interval=precision,
     ),
@@ -120,6 +122,7 @@ CLASS_SCORES = (
         undefined=UNSEEN,
         takes_zero_division=True,
         ignores_true_negatives=True,
+        rests_on="positives_or_alerts",
         compute=lambda c: divide(2 * c.tp, 2 * c.tp + c.fp + c.fn),
         interval=Binomial(jaccard.trials, lambda share: 2 * share / (1 + share)),
     ),
@@ -177,6 +180,7 @@ CLASS_SCORES = (
         needs="beta",
         takes_zero_division=True,
         ignores_true_negatives=True,
+        rests_on="positives_or_alerts",
         compute=fbeta,
     ),
     ClassScore(
@@ -188,6 +192,7 @@ CLASS_SCORES = (
         default=False,
         takes_zero_division=True,
         ignores_true_negatives=True,
+        rests_on="positives_or_alerts",
         compute=jaccard,
         interval=jaccard,
     ),
@@ -200,6 +205,7 @@ CLASS_SCORES = (
         better="lower",
         default=False,
         ignores_true_negatives=True,
+        rests_on="positives_or_alerts",
         compute=fdr,
         interval=fdr,
     ),
@@ -232,6 +238,7 @@ CLASS_SCORES = (
         undefined="the class is predicted for no row or for every row",
         low=-1,
         default=False,
+        rests_on="positives_or_alerts",
         compute=lambda c: precision(c) + npv(c) - 1,
     ),
     ClassScore(
@@ -273,6 +280,7 @@ CLASS_SCORES = (
         undefined="the class is never predicted or never true",
         high=inf,
         default=False,
+        rests_on="positives_or_alerts",
         compute=lambda c: divide(precision(c), divide(c.support, c.total)),
     ),
     ClassScore(

@@ -1,6 +1,6 @@
 """Where to cut a column of numbers, so that each part holds its share of the rows."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import ROUND_FLOOR, Decimal
 
@@ -30,8 +30,8 @@ class Spread:
     def written(self, index: int) -> float:
         return float(as_written(self.values[[index]])[0])
 
-    def cuts(self, shares: Iterable[float], slack: float = 0) -> list[float]:
-        """Round numbers with about these shares of the rows below them. Ties are never split."""
+    def gaps(self, shares: Sequence[float]) -> list[int]:
+        """For each share, the place of the value after which about so many rows have come."""
         if len(self.values) < 2:
             return []
         below = np.cumsum(self.rows)[:-1] / self.rows.sum()
@@ -41,7 +41,12 @@ class Spread:
             is_before = after > 0 and share - below[after - 1] <= below[after] - share
             return after - 1 if is_before else after
 
-        gaps = {(gap_nearest(share - slack), gap_nearest(share + slack)) for share in shares}
+        return list(map(gap_nearest, shares))
+
+    def cuts(self, shares: Sequence[float], slack: float = 0) -> list[float]:
+        """Round numbers with about these shares of the rows below them. Ties are never split."""
+        ends = self.gaps([share + side for share in shares for side in (-slack, slack)])
+        gaps = set(zip(ends[::2], ends[1::2], strict=True))
         cuts = (roundest(self.written(first), self.written(last + 1)) for first, last in gaps)
         return sorted(set(cuts))
 

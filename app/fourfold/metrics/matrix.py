@@ -38,8 +38,10 @@ class Matrix:
             tn[large] = weight[(self.actual != large) & (self.predicted != large)].sum()
         return Counts(tp, fp, fn, tn)
 
-    def true_rows(self) -> Floats:
-        return sum_by(self.actual, self.size, self.cells.rows)
+    @lazy
+    def row_totals(self) -> Counts:
+        """The counts as numbers of rows, whatever those weigh."""
+        return self.counts if self.cells.are_whole else self.class_counts(self.cells.rows)
 
 
 def count_matrix(actual: Codes, predicted: Codes, size: int, weights: Weights) -> Matrix:

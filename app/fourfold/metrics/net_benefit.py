@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fourfold.metrics.counts import Floats
-from fourfold.metrics.intervals.mover import Bounded, wilson
+from fourfold.metrics.counts import Floats, Mask
+from fourfold.metrics.intervals.mover import wilson
 
 
 def harm_at(thresholds: Floats) -> Floats:
@@ -21,9 +21,36 @@ def net_benefit_interval(
 ) -> Floats:
     """MOVER on Wilson's intervals of the two shares. Low and high for each threshold."""
     gain, alarms = wilson(true_share, rows, alpha), wilson(false_share, rows, alpha)
-    harm = harm_at(thresholds)
-    loss = Bounded(harm * alarms.value, harm * alarms.low, harm * alarms.high)
     # No row is both a true and a false positive, so the two shares are negatively correlated.
     rest = (1 - true_share) * (1 - false_share)
     correlation = -np.sqrt(true_share * false_share / np.where(rest > 0, rest, 1))
-    return gain.minus(loss, correlation).T
+    return gain.minus(alarms.times(harm_at(thresholds)), correlation).T
+
+
+def interval_at_prevalence(
+    true_share: Floats,
+    false_share: Floats,
+    thresholds: Floats,
+    prevalence: float,
+    positives: Floats,
+    negatives: Floats,
+    alpha: float,
+) -> Floats:
+    """The same where the prevalence is given, so that only recall and FPR are estimates."""
+    recall = wilson(true_share / prevalence, positives, alpha)
+    fpr = wilson(false_share / (1 - prevalence), negatives, alpha)
+    return recall.times(prevalence).minus(fpr.times((1 - prevalence) * harm_at(thresholds))).T
+
+
+def benefit_slopes(
+    is_positive: Mask, is_flagged: Mask, shares: Floats, harm: float, prevalence: float | None
+) -> Floats:
+    """How fast net benefit changes with the share of each kind of row."""
+    benefits = np.where(is_positive, 1, -harm) * is_flagged
+    if prevalence is None:
+        return np.asarray(benefits - benefits @ shares)
+    slopes = np.zeros(len(shares))
+    for own, wanted in ((is_positive, prevalence), (~is_positive, 1 - prevalence)):
+        mean = np.average(benefits[own], weights=shares[own])
+        slopes[own] = (benefits[own] - mean) * wanted / shares[own].sum()
+    return slopes

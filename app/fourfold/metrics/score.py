@@ -89,7 +89,7 @@ class Score:
     """Whether it is a number of rows (or their weight), not a ratio."""
     counted_by: str | None = None
     """For a rate: the count that it is often confused with."""
-    rests_on: Literal["positives", "negatives", "all_rows"] = "positives"
+    rests_on: Literal["positives", "positives_or_alerts", "negatives", "all_rows"] = "positives"
     """For a score of one class: the rows that a gate's `min_support` counts."""
 
     @lazy

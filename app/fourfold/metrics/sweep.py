@@ -22,6 +22,10 @@ class Sweep:
     positive: Floats
     negative: Floats
 
+    def __len__(self) -> int:
+        """How many thresholds there are."""
+        return len(self.scores) + 1
+
     @lazy
     def tp(self) -> Floats:
         """True positives at each threshold. The first threshold flags nothing."""

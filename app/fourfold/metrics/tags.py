@@ -69,9 +69,11 @@ class Outcomes:
         tp, fp, fn = _by_kind(self.kind[kept], self.row[kept], self.rows, None)
         return Counts(tp, fp, fn, classes.sum() - tp - fp - fn)
 
-    def true_rows(self) -> Floats:
-        each, true = self.weights.rows_each(), self.kind != FP
-        return sum_by(self.code[true], self.size, None if each is None else each[self.row[true]])
+    @lazy
+    def row_totals(self) -> Counts:
+        """The counts as numbers of rows, whatever those weigh."""
+        each = self.weights.rows_each()
+        return self.class_counts(each) if self.weights.sampled and each is not None else self.counts
 
 
 def _of_mean(tags: Outcomes, values: Floats, step: float) -> Influence:

@@ -11,6 +11,8 @@ from fourfold.metrics.score import OfTraffic, TrafficScore
 
 # The level at which a share flagged outside FPR to recall is no longer chance.
 CONTRADICTED = 0.01
+# In fewer rows, chance alone often takes the stability index past 0.25.
+FEWEST_FOR_PSI = 100
 
 SELECTION_RATE = TrafficScore(
     name="selection_rate",
@@ -18,8 +20,17 @@ SELECTION_RATE = TrafficScore(
     formula="rows predicted as the positive class / n",
     meaning="What share of all rows is flagged, whether or not they have a label?",
     undefined="there are no rows",
+    counted_by="alerts",
     compute=lambda traffic: divide(traffic.flagged, traffic.n),
     interval=OfTraffic(),
+)
+ALERTS = TrafficScore(
+    name="alerts",
+    formula="rows predicted as the positive class",
+    meaning="How many of all rows are flagged, whether or not they have a label?",
+    high=inf,
+    amount=True,
+    compute=attrgetter("flagged"),
 )
 TRUE_RATE = TrafficScore(
     name="true_rate",
@@ -46,7 +57,7 @@ PSI = TrafficScore(
     formula="Σ (share − the reference's) · ln(share / the reference's), over ten quantiles of the "
     "reference's scores, or else over the predicted labels",
     meaning="How far has the output drifted from the reference group's? From 0.25 it is far.",
-    undefined="the group or its reference has no rows",
+    undefined=f"the group or its reference has fewer than {FEWEST_FOR_PSI} rows",
     high=inf,
     needs="reference",
     compute=attrgetter("psi"),
@@ -66,7 +77,7 @@ LABELLED = TrafficScore(
     undefined="there are no rows",
     compute=lambda traffic: divide(traffic.labelled, traffic.n),
 )
-TRAFFIC_SCORES = (ROWS, LABELLED, SELECTION_RATE, MEAN_SCORE, PSI, TRUE_RATE)
+TRAFFIC_SCORES = (ROWS, LABELLED, ALERTS, SELECTION_RATE, MEAN_SCORE, PSI, TRUE_RATE)
 
 
 def stability_index(rows: Floats, reference: Floats) -> float:

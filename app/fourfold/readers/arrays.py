@@ -4,7 +4,7 @@ Those libraries are looked up in sys.modules, never imported: a caller who uses 
 """
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fourfold.dataset.columns import Column, Labels, Numbers
-from fourfold.errors import InputError, field_name, shorten, show
+from fourfold.errors import InputError, Path, field_name, shorten, show
 from fourfold.limits import check_distinct
 from fourfold.metrics.sweep import as_written
 from fourfold.metrics.tally import PIECE
@@ -22,7 +22,7 @@ from fourfold.readers.label_lists import checked_labels, encode_texts, plain_val
 from fourfold.readers.lists import checked_for_false_ties, decode_list
 from fourfold.readers.rows import require_rows
 from fourfold.readers.tensors import unwrapped
-from fourfold.schemas.requests import Given, Kind, Reading
+from fourfold.schemas.requests import Kind, Reading
 
 # Integers that span no more than this are counted, which is quicker than sorting them.
 NARROW_SPAN = 2**16
@@ -56,20 +56,20 @@ def column_names(frame: Any) -> list[Any]:
     return list(frame.column_names if hasattr(frame, "column_names") else frame.columns)
 
 
-def check_indexes(columns: Iterable[Given]) -> None:
+def check_indexes(columns: Mapping[Path, Any]) -> None:
     """pandas would pair rows by index and NumPy by position, so they must agree."""
-    indexed: list[Any] = [c for c in columns if is_a(c.value, "pandas", "Series", "DataFrame")]
-    for column in indexed[1:]:
-        index, first = column.value.index, indexed[0].value.index
+    indexes = [(p, c.index) for p, c in columns.items() if is_a(c, "pandas", "Series", "DataFrame")]
+    for path, index in indexes[1:]:
+        first_path, first = indexes[0]
         if len(index) != len(first) or index.equals(first):
             continue
-        other = field_name(indexed[0].path)
+        other = field_name(first_path)
         # Unlike to_numpy, set_axis keeps the names of columns and the order of categories.
         advice = f"To pair by position, add .set_axis({other}.index) to it."
         if index.is_unique and first.is_unique and set(index) == set(first):
             advice += f" To pair by index, add .reindex({other}.index)."
         complaint = f"has another index than {other}, so it is unclear which rows belong together."
-        raise InputError("index_mismatch", f"{complaint} {advice}", *column.path)
+        raise InputError("index_mismatch", f"{complaint} {advice}", *path)
 
 
 def decode_array(value: Any, kind: Kind) -> Column:

@@ -15,7 +15,7 @@ from fourfold.dataset.groups import crossings
 from fourfold.dataset.origin import Origin
 from fourfold.errors import InputError, Path, show_some, within
 from fourfold.metrics.record import record
-from fourfold.metrics.tally import PIECE, sum_by
+from fourfold.metrics.tally import sum_by
 from fourfold.readers.advice import advised
 from fourfold.readers.arrays import (
     arrow_errors_refused,
@@ -23,11 +23,10 @@ from fourfold.readers.arrays import (
     described_cells,
     plain_column,
 )
-from fourfold.readers.fields import columns_of
 from fourfold.readers.flatten import concatenated
 from fourfold.readers.ids import decode_clusters
 from fourfold.readers.label_lists import checked_labels
-from fourfold.readers.pairs import counted_pairs
+from fourfold.readers.repeats import counted_rows
 from fourfold.readers.request import ColumnSource, Decoded
 from fourfold.readers.tensors import unwrapped
 from fourfold.schemas.requests import Given, Kind, RowsRequest
@@ -36,15 +35,15 @@ Batch = dict[Path, Any]
 """Its columns, each decoded or as yet an array."""
 Kinds = Mapping[Path, Kind]
 
-Y_TRUE, Y_PRED, COUNT = ("y_true",), ("y_pred",), ("count",)
+Y_TRUE, COUNT = ("y_true",), ("count",)
 # What these hold is judged on all rows, such as whether two rows share a cluster.
 IDS, DESCRIBED = ("clusters", "ids"), ("dates", "features")
 # Arrays of these types need no check by themselves, so many are decoded at once.
-SAFE_TYPES = {"labels": "biu", "groups": "biu", "scores": "iuf", "amounts": "iuf"}
+SAFE_TYPES = {"labels": "biu", "groups": "biu", "clusters": "iu", "scores": "iuf", "amounts": "iuf"}
 
 
 def read_batch(columns: Mapping[Path, Any], kinds: Kinds, counts_rows: bool) -> Batch:
-    """A checked copy. With `counts_rows`, a long one may come back as its counted pairs."""
+    """A checked copy. With `counts_rows`, a long one may come back as its distinct rows."""
     batch: Batch = {}
     for path, value in columns.items():
         try:
@@ -60,8 +59,8 @@ def read_batch(columns: Mapping[Path, Any], kinds: Kinds, counts_rows: bool) -> 
         # In a sum, a negative count or a fraction could hide.
         with within(*COUNT):
             check_amounts(_numbers([batch[COUNT]], "amounts").values, whole=True)
-    if counts_rows and rows > PIECE and (pairs := _as_pairs(batch)):
-        return pairs
+    if counts_rows and (counted := counted_rows(batch)):
+        return counted
     return {path: _copied(column) for path, column in batch.items()}
 
 
@@ -82,13 +81,6 @@ def _read(value: Any, kind: Kind) -> Any:
             decode_clusters(value)
             return plain_column(value)
         return squeezed(decode_array(value, kind))
-
-
-def _as_pairs(batch: Batch) -> Batch | None:
-    if batch.keys() != {Y_TRUE, Y_PRED} or {*map(type, batch.values())} != {np.ndarray}:
-        return None
-    pairs = counted_pairs(batch[Y_TRUE], batch[Y_PRED])
-    return None if pairs is None else columns_of(pairs)
 
 
 def _copied(column: Any) -> Any:

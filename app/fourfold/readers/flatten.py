@@ -1,6 +1,6 @@
 """Masks and token sequences, as a row per element."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Any
 
@@ -8,22 +8,35 @@ import numpy as np
 
 from fourfold.errors import InputError, Path, show, within
 from fourfold.metrics.sweep import as_written
-from fourfold.readers.arrays import is_frame, plain_column
+from fourfold.readers.arrays import check_indexes, is_frame, plain_column
 from fourfold.schemas.roles import OUTPUT_ROLES, role_name
 
 NESTED = list, tuple, np.ndarray
+CLUSTER = ("cluster",)
 NAMES_WOULD_BE_LOST = (
     "is a frame, whose column names flatten would lose. Concatenate the frames and the true "
     "labels, and leave flatten out."
 )
 
 
-def flattened(columns: dict[Path, Any]) -> dict[Path, Any]:
-    """Each column with a row for each element of `y_true`."""
+def needs_clusters(fields: Mapping[str, Any]) -> bool:
+    """Whether a request has intervals or tests, which must not take pixels as independent."""
+    if fields.get("missing_truth") in ("estimate", "estimate_from_test_set"):
+        return True
+    return any(fields.get(name) for name in ("confidence_level", "models", "features"))
+
+
+def flattened(columns: dict[Path, Any], first_item: int | None = None) -> dict[Path, Any]:
+    """Each column with a row for each element of `y_true`.
+
+    With `first_item`, each image or sentence is a cluster, and they are numbered from there.
+    """
     with within("y_true"):
         truth = plain_column(columns.get(("y_true",)))
     if not _is_nested(truth):
         return columns
+    if first_item is not None:
+        columns = columns | {CLUSTER: np.arange(first_item, first_item + len(truth), dtype="u4")}
     flat = {}
     for path, value in columns.items():
         with within(*path):
@@ -76,6 +89,8 @@ def _flat(value: Any, truth: Any, role: str) -> Any:
     parts = []
     for index, (item, true_item) in enumerate(zip(value, truth, strict=True)):
         with within(index):
+            if hasattr(item, "iloc"):
+                check_indexes({("y_true", index): true_item, (): item})
             own_truth = plain_column(true_item)
             if role == "y_score" and is_frame(item) and not _is_nested(own_truth):
                 raise InputError("invalid_value", NAMES_WOULD_BE_LOST)

@@ -1,7 +1,7 @@
 """Multilabel rows of 0s and 1s, turned into the tags that they stand for."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from os.path import commonprefix
 from typing import Any
@@ -33,6 +33,7 @@ def as_tags(
     maps, listed = options.label_map or {}, options.listed
     keys = {TRUTH: "y_true"}
     keys |= {(*m.path, "y_pred"): str(m.name) if m.name in maps else "y_pred" for m in models}
+    _mark_blank_columns(columns, keys)
     lists = {
         path: _renamed(column, key, options)
         for path, key in keys.items()
@@ -89,6 +90,19 @@ def as_tags(
         tags = Labels.of_indicators(table, [*named, None]).held()
         columns[path] = replace(tags, categories=tuple(classes))
     return classes
+
+
+def _mark_blank_columns(columns: dict[Path, Column], paths: Iterable[Path]) -> None:
+    """Beside lists in brackets, a column of nothing but blanks is missing in every row."""
+    tags = {path: column for path in paths if isinstance(column := columns.get(path), Labels)}
+    if not any(column.in_brackets for column in tags.values()):
+        return
+    for path, column in tags.items():
+        if column.is_text and not column.in_brackets and not len(column.codes):
+            rows = len(column)
+            columns[path] = Labels(
+                np.zeros(rows, np.uint8), [None], np.ones(rows, int), is_text=True
+            )
 
 
 def _check_scores_of_lists(scores: Numbers, listed: list[Label] | None, path: Path) -> None:

@@ -84,7 +84,7 @@ class ColumnSource(Protocol):
 
 def decode_columns(request: RowsRequest, table: ColumnSource | None) -> Decoded:
     columns = list(request.columns())
-    check_indexes(columns)
+    check_indexes({given.path: given.value for given in columns})
     named = [given for given in columns if table and _is_named(given, request)]
     decoded = table.read(named, request) if table else Decoded()
     request.options.refuse_unless(decoded.source, "a table, whose columns it names", "where")

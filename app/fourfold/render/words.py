@@ -22,7 +22,7 @@ WORDS = {
     "labelled": "Share labelled",
     "psi": "Drift (PSI)",
     "true_rate": "Share truly positive",
-    "predicted": "Alerts",
+    "predicted": "Predicted positive",
     "support": "True rows",
     "tp": "True positives",
     "fp": "False positives",

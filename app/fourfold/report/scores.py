@@ -160,12 +160,13 @@ class Traffic(Scores):
     holds_defaults = False
     n: int
     labelled: Value
+    alerts: int
     selection_rate: Value
     mean_score: Value
     psi: Value
     true_rate: Value
     label: Label | None = None
-    """The positive class, which `selection_rate` and `true_rate` are of."""
+    """The positive class, which `alerts`, `selection_rate` and `true_rate` are of."""
     missing_truth: MissingTruth | None = None
     """In the whole report: how the labelled rows were taken to be drawn."""
     predicted: list[PredictedShare] | None = None

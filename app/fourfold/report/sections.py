@@ -133,6 +133,8 @@ class Curves(Section):
 class DecisionCurve(Section):
     """Parallel arrays. A row is treated when its probability is at least the threshold."""
 
+    prevalence: float | None = None
+    """The share of positives that it is at, if the request gave one in place of these rows' own."""
     thresholds: list[float]
     net_benefit: list[float]
     """True positives per row, less false ones times the threshold's odds. Treating none gives 0."""

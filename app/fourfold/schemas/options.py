@@ -21,12 +21,13 @@ from fourfold.schemas.base import (
     TakenBy,
 )
 from fourfold.schemas.groups import Buckets, Crosses, Period, References, TimeZone, Where
-from fourfold.schemas.paths import EXTRA_SCORES, PATHS, DecidingScore, ScoreNames
+from fourfold.schemas.paths import EXTRA_SCORES, PATHS, DecidingScore, ScoreNames, ScorePath
 from fourfold.schemas.rules import Abstain, Check, Costs, OutcomeCosts, Threshold, ThresholdRule
 from fourfold.schemas.shapes import require_shape
 
 Axis = Literal["actual", "predicted"]
-ScoreKind = Literal["probability", "percent", "logit", "raw"]
+ScoreKind = Literal["probability", "percent", "logit", "raw", "log_probability"]
+OF_CONFIDENCE = ("probability", "log_probability")
 MissingTruth = Literal["drop", "estimate", "estimate_from_test_set"]
 # For the kinds that are chances, the score of a certainty.
 WHOLE: dict[str, int] = {"probability": 1, "percent": 100}
@@ -161,7 +162,8 @@ class Options(Schema):
     there, when the test set was sampled differently."""
 
     score_kind: ScoreKind = "probability"
-    """What `y_score` holds; never guessed. `raw` scores give ranking but no calibration."""
+    """What `y_score` holds; never guessed. `raw` scores give ranking but no calibration.
+    `log_probability` is for `y_confidence`, such as an LLM's logprob of its answer."""
     threshold: Threshold | None = None
     """A row is positive when its score is at least this number. Or a rule that chooses it. The
     default is 0.5, 50 for percentages and 0 for logits; raw scores have none. With several labels
@@ -205,9 +207,9 @@ class Options(Schema):
     @model_validator(mode="after")
     def _each_has_what_it_needs(self) -> Self:
         self.refuse_unless(self.curves or self.abstain, "curves: true", "max_points")
-        for check in self.require or ():
-            if (needed := check.score.spec.needs) and getattr(self, needed) is None:
-                raise InputError("missing_field", f"is required for {check.score}.", needed)
+        for path in self._judged_paths():
+            if (needed := path.spec.needs) and getattr(self, needed) is None:
+                raise InputError("missing_field", f"is required for {path}.", needed)
         for score in self.named_scores():
             if score.needs and not self.supplies(score):
                 raise InputError("missing_field", f"is required for {score.name}.", score.needs)
@@ -259,10 +261,12 @@ class Options(Schema):
         """Every score that the options name. The report holds them all."""
         yield from self.scores or ()
         yield self.decide_by.score
-        yield from (check.score.score for check in self.require or ())
+        yield from (path.score for path in self._judged_paths())
+
+    def _judged_paths(self) -> Iterator[ScorePath]:
+        yield from (check.score for check in self.require or ())
         if isinstance(self.threshold, ThresholdRule):
-            yield self.threshold.objective.score
-            yield from (path.score for path, _ in self.threshold.constraints())
+            yield from self.threshold.paths()
 
 
 Json = Mapping[str, Any]

@@ -18,10 +18,12 @@ from fourfold.metrics.registry import (
     RANKING,
     SECTION_SPECS,
     SECTIONS,
+    TRAFFIC,
     SectionSpec,
     by_name,
 )
 from fourfold.metrics.score import Score
+from fourfold.metrics.traffic_scores import ALERTS, SELECTION_RATE
 from fourfold.schemas.base import read_by
 
 
@@ -51,6 +53,7 @@ def _every_name() -> dict[str, ScorePath]:
 PATHS = _every_name()
 OF_POSITIVE_CLASS = [ScorePath(BINARY.name, score) for score in CLASS_SCORES]
 IN_RULES = OF_POSITIVE_CLASS + [ScorePath(OVERALL.name, score) for score in (*OVERALL_SCORES, COST)]
+IN_RULES += [ScorePath(TRAFFIC.name, score) for score in (ALERTS, SELECTION_RATE)]
 ON_REQUEST = OF_POSITIVE_CLASS + [ScorePath(CALIBRATION.name, score) for score in FIT_SCORES]
 EXTRA_SCORES = [score for score in CLASS_SCORES if not score.default and not score.needs]
 

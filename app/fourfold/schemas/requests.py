@@ -15,7 +15,7 @@ from pydantic import (
 
 from fourfold.errors import InputError, Path, show
 from fourfold.limits import check_models
-from fourfold.metrics.traffic_scores import SELECTION_RATE
+from fourfold.schemas.bare_names import refuse_unclear_mix, with_traffic_names
 from fourfold.schemas.base import LABEL_SCHEMA, Schema, array_of, taken_by, with_fields
 from fourfold.schemas.groups import PERIODS
 from fourfold.schemas.options import (
@@ -25,6 +25,7 @@ from fourfold.schemas.options import (
     FOR_MATRIX,
     FOR_ROWS,
     FOR_SCORES,
+    OF_CONFIDENCE,
     Options,
     ScoreKind,
 )
@@ -73,6 +74,9 @@ class Request(Schema):
     @classmethod
     def _known_fields(cls, data: Any) -> Any:
         fields = cls.given(data, cls.field_names())
+        if "require" in fields:
+            refuse_unclear_mix(fields)
+        fields = with_traffic_names(fields)
         options = {name: fields.pop(name) for name in cls.takes if name in fields}
         return fields | {"options": options}
 
@@ -182,20 +186,6 @@ class RowsRequest(SharedColumns):
             raise InputError("conflicting_options", f"{complaint} Send them as slices.", "features")
         return self
 
-    @model_validator(mode="before")
-    @classmethod
-    def _flagged_share_is_of_all_rows(cls, data: Any) -> Any:
-        """Where some rows have no label, a check on the bare `selection_rate` is of all rows."""
-        if not isinstance(data, dict) or not isinstance(data.get("require"), list):
-            return data
-        if not data.get("missing_truth") or data.get("sample_weight") is not None:
-            return data
-        names, checks = (SELECTION_RATE.name, *SELECTION_RATE.aliases), []
-        for check in data["require"]:
-            is_bare = isinstance(check, dict) and check.get("score") in names
-            checks.append(check | {"score": f"traffic.{check['score']}"} if is_bare else check)
-        return data | {"require": checks}
-
     @property
     def reading(self) -> Reading:
         return Reading(self.options.timezone, self.count is not None)
@@ -274,7 +264,9 @@ class ModelInput(Predictions):
 
     @model_validator(mode="after")
     def _kind_has_scores(self) -> Self:
-        self.refuse_unless("y_score" in self.model_fields_set, "y_score", "score_kind")
+        given = self.model_fields_set
+        fits_confidence = "y_confidence" in given and self.score_kind in OF_CONFIDENCE
+        self.refuse_unless("y_score" in given or fits_confidence, "y_score", "score_kind")
         return self
 
 

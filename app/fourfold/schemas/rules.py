@@ -130,6 +130,9 @@ class ThresholdRule(Schema):
             for name, wanted in self.subject_to.items()
         ]
 
+    def paths(self) -> list[ScorePath]:
+        return [self.objective, *(path for path, _ in self.constraints())]
+
 
 class AbstentionRule(Schema):
     """Choose the confidence from which the model answers alone."""
@@ -167,7 +170,8 @@ class Check(Bounds):
     """The name of a slice: the check then applies to each of its groups."""
     min_support: int | None = Field(None, ge=0, le=EXACT_IN_FLOAT)
     """Skip classes or groups with fewer true rows of the kind that the score rests on: the
-    class's, or the other classes' for `fpr`, or all for `selection_rate`."""
+    class's, or the other classes' for `fpr`, or all for `selection_rate`. For precision and
+    F-scores, the alerts must be fewer too."""
     by: Literal["value"] | None = None
     """Judge this check by its value, even with `confidence_level`."""
 
@@ -234,12 +238,6 @@ class Check(Bounds):
         if self.score.score.better == "lower":
             return Bounds.model_construct(max=self.max_drop)
         return Bounds.model_construct(min=-self.max_drop)
-
-    @property
-    def by_value(self) -> bool:
-        """A total cost is a fact about these rows, but which model costs less is an estimate."""
-        is_estimate = self.max_drop is not None and self.score.score.interval is not None
-        return self.by == "value" or (self.score.score.is_fact and not is_estimate)
 
     @property
     def spreads(self) -> bool:

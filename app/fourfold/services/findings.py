@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from itertools import compress
 
+import numpy as np
+
 from fourfold.dataset.doubts import DOUBTS
 from fourfold.errors import show_some
 from fourfold.evidence.evidence import Evidence
@@ -53,6 +55,12 @@ def by_importance(findings: Iterable[Finding]) -> list[Finding]:
 
 def labels_where(evidence: Evidence, which: Mask) -> list[Label]:
     return list(compress(evidence.classes.labels, which))
+
+
+def labels_left_out(evidence: Evidence) -> str:
+    """Some of those that `labels` leaves out. One that only another model predicts is not its."""
+    is_listed = np.arange(evidence.classes.size) < evidence.classes.listed
+    return some_labels(evidence, evidence.table.counts.seen & ~is_listed)
 
 
 def some_labels(evidence: Evidence, which: Mask, most: int = 5) -> str:

@@ -21,10 +21,13 @@ ANSWER_THEM = "Answer those rows with the class that you would act on."
 def judge_gates(
     checks: Sequence[Check], subjects: Sequence[Subject], unanswered: Unanswered
 ) -> list[Gate]:
-    """A gate for each subject. One Bonferroni correction covers them all."""
+    """A gate for each subject.
+
+    The risk of failing by chance is split evenly over the subjects' checks, and each check's share
+    over its groups and classes.
+    """
     targets = [_targets(checks, subject, MOST_CHECKS // len(subjects)) for subject in subjects]
-    every_target = [target for by_check in targets for own in by_check for target in own]
-    judged = sum(1 for target in every_target if not (target.skipped or target.check.by_value))
+    shares = sum(1 for by_check in targets for own in by_check if _at_risk(own))
     against_champion = replace(unanswered, against_champion=True)
     gates = []
     for subject, by_check in zip(subjects, targets, strict=True):
@@ -32,7 +35,7 @@ def judge_gates(
         is_untested = False
         for check, own in zip(checks, by_check, strict=True):
             missing = unanswered if check.max_drop is None else against_champion
-            found = _results(check, subject, own, missing, max(judged, 1))
+            found = _results(check, subject, own, missing, max(shares * _at_risk(own), 1))
             # A check over classes or groups that skips every one of them has tested nothing.
             if check.spreads and all(each.status == "skipped" for each in found):
                 is_untested = True
@@ -42,6 +45,11 @@ def judge_gates(
             statuses.append("inconclusive")
         gates.append(Gate(status=_worst(statuses), checks=results))
     return gates
+
+
+def _at_risk(targets: list[Target]) -> int:
+    """How many are judged by their intervals, and so could fail by chance."""
+    return sum(1 for target in targets if not (target.skipped or target.by_value))
 
 
 def joined(gates: Sequence[Gate]) -> Gate:
@@ -68,10 +76,10 @@ def _targets(checks: Sequence[Check], subject: Subject, most: int) -> list[list[
 
 
 def _results(
-    check: Check, subject: Subject, targets: list[Target], unanswered: Unanswered, judged: int
+    check: Check, subject: Subject, targets: list[Target], unanswered: Unanswered, parts: int
 ) -> list[CheckResult]:
     """Each target's outcome, unless that rests on rows which the model did not answer."""
-    outcomes = {target.key: (target, outcome_of(target, judged)) for target in targets}
+    outcomes = {target.key: (target, outcome_of(target, parts)) for target in targets}
     try:
         for filled in _with_answers_filled(check, subject, unanswered):
             for other in targets_of(check, filled):
@@ -83,7 +91,7 @@ def _results(
                     outcome = Outcome("pass")
                 if not outcome.may_pass:
                     continue
-                otherwise = outcome_of(other, judged)
+                otherwise = outcome_of(other, parts)
                 if otherwise.is_worse_than(outcome):
                     outcomes[other.key] = target, _unanswered(outcome, _why(other, otherwise))
     except InputError as error:

@@ -4,6 +4,7 @@ from math import log1p
 from typing import Literal, NamedTuple
 
 from fourfold.metrics.counts import roughly
+from fourfold.metrics.intervals.power import NARROW_ALPHA, growth_for_power
 from fourfold.metrics.traffic_scores import SELECTION_RATE
 from fourfold.report.sections import Cause, Status
 from fourfold.schemas.rules import ThresholdRule
@@ -32,8 +33,8 @@ class Outcome(NamedTuple):
         return not (self.cause == "few_rows" and other.cause == "few_rows")
 
 
-def outcome_of(target: Target, judged: int) -> Outcome:
-    """`judged` is how many checks of the gate are judged by their intervals."""
+def outcome_of(target: Target, parts: int) -> Outcome:
+    """This check gets one of so many `parts` of the gate's risk of failing by chance."""
     check, estimate, model = target.check, target.estimate, target.evidence.model
     if target.skipped:
         return Outcome("skipped", reason=f"It rests on fewer than {check.min_support} true rows.")
@@ -41,7 +42,7 @@ def outcome_of(target: Target, judged: int) -> Outcome:
         return Outcome("inconclusive", *target.obstacle)
     least, most = check.wanted.low - target.slack, check.wanted.high + target.slack
     meets = least <= estimate.value <= most
-    if (alpha := model.setting.options.alpha) is None or check.by_value:
+    if (alpha := model.setting.options.alpha) is None or target.by_value:
         return Outcome("pass" if meets else "fail")
     if guarantee := _guarantee_of(target):
         return Outcome("pass", reason=f"The threshold guarantees it, at {100 * guarantee:g}%.")
@@ -51,15 +52,15 @@ def outcome_of(target: Target, judged: int) -> Outcome:
         reason = "The threshold was chosen on these same rows."
         return Outcome("inconclusive", "fitted_threshold", reason)
     if not (interval := estimate.interval(alpha)):
-        reason = 'This score has no interval. To judge its value alone, add "by": "value".'
+        lack = "is an estimate with" if check.score.score.is_fact else "has"
+        reason = f'This score {lack} no interval. To judge its value alone, add "by": "value".'
         return Outcome("inconclusive", "no_interval", reason)
     if least <= interval[0] and interval[1] <= most:
         return Outcome("pass", interval=interval)
 
     # Failing takes the Bonferroni level, so that many small groups do not sink a good model.
-    low, high = interval
-    if not meets:
-        low, high = estimate.interval(alpha / judged) or interval
+    level = alpha if meets else alpha / parts
+    low, high = estimate.interval(level) or interval
     if high < least or low > most:
         return Outcome("fail", interval=interval)
     bounds = check.wanted.limits().values()
@@ -69,18 +70,22 @@ def outcome_of(target: Target, judged: int) -> Outcome:
     units = "clusters" if target.evidence.is_clustered else "rows"
     reason = f"The interval spans the bound. More {units} would decide it."
     if interval[1] < least or interval[0] > most:
-        reason = f"It misses, but among {judged} checks that could be chance."
-    return Outcome("inconclusive", "few_rows", reason, interval, _rows_needed(target, low, high))
+        reason = "It misses, but among this many checks that could be chance."
+    return Outcome("inconclusive", "few_rows", reason, interval, _rows_needed(target, level))
 
 
-def _rows_needed(target: Target, low: float, high: float) -> int | None:
-    """The rows at which no bound would lie inside the interval."""
+def _rows_needed(target: Target, alpha: float) -> int | None:
+    """The rows at which, most likely, no bound would lie inside the interval."""
     check, value = target.check, target.estimate.value
     score = check.score.score
     is_difference = check.wanted is not check
     # A total grows with the rows while its margin does not, so its value cannot hold.
     if score.is_fact and check.max_drop:
         return None
+    wide, narrow = target.estimate.interval(alpha), target.estimate.interval(NARROW_ALPHA)
+    if wide is None or narrow is None:
+        return None
+    low, high = wide
     is_extreme = not is_difference and score.high == 1 and value in (score.low, 1)
     growth = 1.0
     for bound in (check.wanted.min, check.wanted.max):
@@ -95,11 +100,11 @@ def _rows_needed(target: Target, low: float, high: float) -> int | None:
             # With no mistakes, an interval narrows with the rows themselves: the rule of three.
             growth = max(growth, log1p(-margin) / log1p(-distance))
         else:
-            growth = max(growth, min(margin / distance, MOST_ROWS_NEEDED) ** 2)
+            growth = max(growth, growth_for_power(value, bound, wide, narrow, alpha))
     rows = (target.evidence.n or 0) * growth
     if score is SELECTION_RATE:
         rows = target.evidence.traffic.n * growth
-    return None if rows > MOST_ROWS_NEEDED else roughly(rows)
+    return roughly(rows) if rows <= MOST_ROWS_NEEDED else None
 
 
 def _guarantee_of(target: Target) -> float | None:

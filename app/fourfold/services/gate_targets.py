@@ -19,6 +19,7 @@ from fourfold.metrics.counts import Counts
 from fourfold.metrics.lazy import lazy
 from fourfold.metrics.ranking_scores import k_of
 from fourfold.metrics.registry import CLASS_SCORE
+from fourfold.metrics.traffic_scores import PSI
 from fourfold.report.sections import Cause, GroupValue, as_key
 from fourfold.schemas.paths import ScorePath
 from fourfold.schemas.rules import ROUNDING, Check
@@ -84,6 +85,20 @@ class Target:
     @property
     def key(self) -> tuple[object, Label | None]:
         return as_key(self.group), self.label
+
+    @property
+    def by_value(self) -> bool:
+        """Whether it is judged without an interval, as a count of these very rows is."""
+        path, model = self.check.score, self.evidence.model
+        if self.check.by == "value" or model.setting.options.alpha is None:
+            return True
+        # A total cost is a fact about these rows, but which model costs less is an estimate.
+        if not path.score.is_fact or (self.check.max_drop is not None and path.score.interval):
+            return False
+        if model.strata is None or path.spec.source == "traffic":
+            return True
+        # Of a sample's counts, only the sizes of its strata are known.
+        return path.score.name == "predicted" and model.drew_the_sample
 
 
 def targets_of(check: Check, subject: Subject) -> Iterator[Target]:
@@ -151,7 +166,7 @@ def _in_each_class(
             label=None if code is None else evidence.classes.labels[code],
             group=group,
             estimate=estimate,
-            skipped=_is_skipped(check, evidence, code),
+            skipped=_is_skipped(check, evidence, code, other),
             obstacle=found[0] if found else None,
             slack=0 if other is None else ROUNDING * (2 * abs(own.value) + abs(estimate.value)),
         )
@@ -179,6 +194,8 @@ def _traffic_obstacle(evidence: Evidence, path: ScorePath, where: str) -> Obstac
     if not isnan(evidence.value(path)):
         return None
     cause: Cause = "undefined" if evidence.traffic.n and evidence.is_complete else "no_rows"
+    if path.score is PSI and evidence.traffic.n:
+        cause = "few_rows"
     return Obstacle(cause, f"The score is undefined {where}, because {path.score.undefined}.")
 
 
@@ -299,7 +316,9 @@ def _needs_true_rows(path: ScorePath) -> bool:
     return bool(np.isnan(score.compute(only_negatives)).all())
 
 
-def _is_skipped(check: Check, evidence: Evidence, code: int | None) -> bool:
+def _is_skipped(
+    check: Check, evidence: Evidence, code: int | None, other: Pair | Evidence | None
+) -> bool:
     if check.min_support is None:
         return False
     spec = check.score.spec
@@ -313,4 +332,7 @@ def _is_skipped(check: Check, evidence: Evidence, code: int | None) -> bool:
         rows -= evidence.true_rows[code]
     elif code is not None and rests_on == "positives":
         rows = evidence.true_rows[code]
+    elif code is not None and rests_on == "positives_or_alerts" and rows:
+        models = other.both if isinstance(other, Pair) else [evidence]
+        rows = max(evidence.true_rows[code], *(each.alerts(code) for each in models))
     return bool(rows < check.min_support)

@@ -11,10 +11,11 @@ from fourfold.report.replies import Glossary
 
 def glossary() -> Glossary:
     sections = SECTIONS | {"ranking": (*SECTIONS["ranking"], TOP_K)}
-    # Traffic's share flagged is the class score's formula on more rows, so they share an entry.
+    # Traffic's alerts and share flagged are class scores of more rows, so they share an entry.
     scores: dict[str, Score] = {}
     for score in chain.from_iterable(sections.values()):
-        scores.setdefault(score.name, score)
+        if score.name not in by_name(scores.values()):
+            scores[score.name] = score
     return {
         "scores": [
             {
@@ -27,7 +28,9 @@ def glossary() -> Glossary:
                 "undefined_when": score.undefined or "never",
                 "has_interval": score.interval is not None,
                 "sections": [
-                    name for name, held in sections.items() if score.name in by_name(held)
+                    name
+                    for name, held in sections.items()
+                    if by_name(held).keys() & by_name([score])
                 ],
             }
             for score in scores.values()

@@ -86,6 +86,8 @@ def traffic(evidence: Evidence) -> Traffic | None:
         return None
     totals, y_pred = evidence.traffic, evidence.model.traffic.prediction.y_pred
     section.n = totals.n
+    if hasattr(section, "alerts"):
+        section.alerts = int(totals.flagged)
     if evidence.group is None or evidence.group[0].reference is None:
         vars(section).pop("psi", None)
     if y_pred is not None:

@@ -148,4 +148,4 @@ def _rows_behind(group: Evidence, path: ScorePath) -> float:
     matrix, share = group.decisions, path.score.interval
     if path.section != "binary" or not (isinstance(matrix, Matrix) and isinstance(share, Binomial)):
         return group.n or 0
-    return float(sum(share.trials(matrix.class_counts(matrix.cells.rows)[group.classes.positive])))
+    return float(sum(share.trials(matrix.row_totals[group.classes.positive])))

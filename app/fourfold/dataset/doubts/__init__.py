@@ -70,12 +70,18 @@ def judge_doubts(case: Case) -> Dataset:
             codes = [*dict.fromkeys(case.options.accept), doubt.code]
             accept = f'If it is meant as it stands, set "accept": {json.dumps(codes)}.'
             complaint = f"{first.what} {first.remedy}{also} {accept}"
-            fixes = [*first.fixes, Fix("It is right as it stands", {"accept": codes})]
+            fixes = [*first.fixes, _accepting(case, codes)]
             raise InputError(doubt.code, complaint, *first.path, fixes=fixes)
         findings[doubt.code] = f"{told}{also} It was taken as it stands, since accept lists it."
     if not findings:
         return case.dataset
     return replace(case.dataset, origin=case.dataset.origin.noting(findings))
+
+
+def _accepting(case: Case, codes: list[DoubtCode]) -> Fix:
+    labels = {*case.dataset.y_true.values, *case.predicted_labels} - {None}
+    fix = Fix("It is right as it stands", {"accept": codes})
+    return fix._replace(gives_up=("two_classes",)) if len(labels) > 2 else fix
 
 
 def _for_a_reader(dataset: Dataset, suspicion: Suspicion) -> str:

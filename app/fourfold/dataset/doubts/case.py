@@ -35,6 +35,8 @@ class Case:
     classes: Classes | None = None
     untyped: Mapping[Path, Labels] = field(default_factory=dict)
     """The labels and slices, as a text file spells them."""
+    unmatched: Dataset | None = None
+    """Beside `classes`: the same rows with their score columns as they were sent."""
 
     @lazy
     def vouched(self) -> set[Label]:

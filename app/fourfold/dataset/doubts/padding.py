@@ -43,7 +43,9 @@ def _advice(value: int | str, case: Case) -> Advice:
         fix = renaming(case.options, {"y_true": {value: None}})
         return f"If such rows merely have no label, {in_words(fix)}.", [fix]
     ignored = [*(case.options.ignore_labels or ()), value]
-    fix = Fix(f"Leave out rows labelled {value}", {"ignore_labels": ignored})
+    fix = Fix(
+        f"Leave out rows labelled {value}", {"ignore_labels": ignored}, gives_up=("all_rows",)
+    )
     return f"To leave such rows out, {in_words(fix, 'add it to ignore_labels')}.", [fix]
 
 

@@ -7,6 +7,7 @@ from math import comb
 import numpy as np
 
 from fourfold.dataset.advice import kind_fix
+from fourfold.dataset.checks import could_be_probabilities
 from fourfold.dataset.classes import Classes
 from fourfold.dataset.dataset import Prediction
 from fourfold.dataset.doubts.case import Case, Suspicion
@@ -64,12 +65,12 @@ def scores_disagree(case: Case) -> Iterator[Suspicion]:
     assert classes is not None
     if case.dataset.is_multilabel:
         return
-    for model in case.dataset.predictions:
+    for place, model in enumerate(case.dataset.predictions):
         scores = model.y_score
         if scores is not None and scores.ndim == 1 and model.score_header:
             yield from _by_name(model, scores, case, classes)
-        if scores is not None:
-            yield from _seem_probabilities(model, scores, case)
+        if model.score_kind in ("percent", "logit") and _could_be_probabilities(place, case):
+            yield from _seem_probabilities(model, case)
         if model.y_pred is None or (scores is None and model.y_confidence is None):
             continue
         some = np.arange(0, len(case.dataset), len(case.dataset) // MOST_ROWS + 1)
@@ -84,14 +85,21 @@ def scores_disagree(case: Case) -> Iterator[Suspicion]:
             yield from _lone_score(model, scores[rows], predicted == classes.positive, classes)
 
 
-def _seem_probabilities(model: Prediction, scores: Floats, case: Case) -> Iterator[Suspicion]:
-    if model.score_kind not in ("percent", "logit") or not 0 < scores.max() <= 1:
-        return
+def _could_be_probabilities(place: int, case: Case) -> bool:
+    """In every row that was sent. If not, that remedy would only be refused in its turn."""
+    sent = case.unmatched
+    assert sent is not None
+    parts = [sent, sent.traffic.rows] if sent.traffic else [sent]
+    columns = [rows.predictions[place].y_score for rows in parts]
+    return all(scores is not None and could_be_probabilities(scores) for scores in columns)
+
+
+def _seem_probabilities(model: Prediction, case: Case) -> Iterator[Suspicion]:
     if model.score_kind == "logit":
-        is_odd = scores.min() >= 0 and _are_likelier_probabilities(scores, case)
+        is_odd = _are_likelier_probabilities(model, case)
         what = 'is always from 0 to 1, though score_kind is "logit".'
     else:
-        is_odd = scores.ndim == 1 and _percentages_would_be_higher(case)
+        is_odd = _percentages_would_be_higher(case)
         what = 'is never above 1, though score_kind is "percent".'
     if is_odd:
         remedy = 'For scores from 0 to 1, set "score_kind": "probability".'
@@ -101,15 +109,15 @@ def _seem_probabilities(model: Prediction, scores: Floats, case: Case) -> Iterat
         yield Suspicion((*model.path, "y_score"), what, remedy, [fix])
 
 
-def _are_likelier_probabilities(scores: Floats, case: Case) -> bool:
+def _are_likelier_probabilities(model: Prediction, case: Case) -> bool:
     """A weak model's log-odds may lie from 0 to 1 too."""
-    assert case.classes is not None
+    assert case.classes is not None and model.y_score is not None
     if case.rows < ENOUGH_ROWS:
         return False
-    if scores.ndim > 1:
-        return np.allclose(scores.sum(axis=1), 1, atol=0.01)
+    if model.score_labels:
+        return True  # Its columns add up to 1 in every row.
     weights, is_positive = case.dataset.weights, case.dataset.y_true.codes == case.classes.positive
-    wide = scores.astype(np.float64)
+    wide = model.y_score.astype(np.float64)
     as_sent, as_log_odds = (weights.mean((p - is_positive) ** 2) for p in (wide, expit(wide)))
     # Log-odds that spread this far would soon leave that range.
     return as_sent < as_log_odds or weights.mean((wide - weights.mean(wide)) ** 2) > 0.25**2
@@ -131,7 +139,8 @@ def _lone_score(
     path = (*model.path, "y_score")
     if _is_confidence(scores, flagged, model.whole, len(classes)):
         what = "is high whichever class y_pred names, like the confidence in the predicted label."
-        fix = Fix("Use it as the confidence", {"score_kind": None}, {"y_score": "y_confidence"})
+        moves = {"y_score": "y_confidence"}
+        fix = Fix("Use it as the confidence", {"score_kind": None}, moves, gives_up=("y_score",))
         # A confidence is one column, and is never a percentage.
         fits = model.whole == 1 and len(model.score_labels) < 2
         yield Suspicion(path, what, AS_CONFIDENCE, [fix] if fits else [])

@@ -20,6 +20,9 @@ class Bounded:
     low: Floats
     high: Floats
 
+    def times(self, factor: float | Floats) -> "Bounded":
+        return Bounded(self.value * factor, self.low * factor, self.high * factor)
+
     def minus(self, other: "Bounded", correlation: float | Floats = 0) -> Floats:
         def margin(one: Floats, two: Floats) -> Floats:
             """√(one² + two² − 2·correlation·one·two), in a form that cannot overflow."""

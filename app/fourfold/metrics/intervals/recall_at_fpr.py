@@ -25,7 +25,7 @@ def intervals(samples: Sequence[Scored], values: Floats, alpha: float, effects: 
     return around(values, np.array([low, high]))
 
 
-def _rows(scored: Scored) -> tuple[float, float]:
+def rows_by_class(scored: Scored) -> tuple[float, float]:
     """The positives and the negatives, in rows as heavy as an unseen one of that class may be."""
     is_positive, sweep = scored.belongs_to(scored.positive), scored.corners
     positive, negative = (
@@ -38,7 +38,7 @@ def _rows(scored: Scored) -> tuple[float, float]:
 def _moments(scored: Scored, effect: float) -> list[tuple[float, float]]:
     """For either end: the mean and variance of recall, over where the true threshold may lie."""
     sweep, fpr = scored.corners, scored.fpr
-    positives, negatives = np.divide(_rows(scored), effect)
+    positives, negatives = np.divide(rows_by_class(scored), effect)
     alarms = sweep.fp / sweep.fp[-1] * negatives
     reach = REACH * (sqrt(negatives * fpr) + 1)
     first, last = np.searchsorted(alarms, negatives * fpr + np.array([-reach, reach]))
@@ -63,7 +63,7 @@ def influence(scored: Scored) -> Influence:
     (sweep, rank), fpr = scored.ranked, scored.fpr
     if np.isnan(recall := recall_at_fpr(sweep, fpr)):
         return Influence.of(np.zeros(len(rank)), scored.weights, [])
-    positives, negatives = _rows(scored)
+    positives, negatives = rows_by_class(scored)
     reach = SLOPE_REACH * sqrt(fpr * (1 - fpr) / negatives) + 1 / negatives
     low, high = max(fpr - reach, 0), min(fpr + reach, 1)
     slope = (recall_at_fpr(sweep, high) - recall_at_fpr(sweep, low)) / (high - low)

@@ -30,7 +30,9 @@ def stratified_rate(
     for room, padding, chance in zip((rate, 1 - rate), PADDING, chances, strict=True):
         # One more row goes to the stratum where it could move this end most.
         reach = np.where(is_known, 0, share * room / (labelled + 1))
-        is_padded = (np.arange(reach.shape[-1]) == reach.argmax(-1)[..., None]) & (reach > 0)
+        is_tied = reach >= reach.max(-1, keepdims=True) * (1 - 1e-9)
+        chosen = np.where(is_tied, share / (labelled + 1), -1).argmax(-1)[..., None]
+        is_padded = (np.arange(reach.shape[-1]) == chosen) & (reach > 0)
         size = labelled + is_padded
         padded = (hits + padding * is_padded) / size
         mean = np.sum(share * padded, -1, keepdims=True)

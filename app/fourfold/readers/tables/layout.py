@@ -164,7 +164,8 @@ class Tables(Schema):
                 )
                 raise InputError("invalid_value", complaint, *column.path)
         if isinstance(self.data, Frame):
-            check_indexes([Given(("data",), "labels", self.data.frame), *request.columns()])
+            columns = {given.path: given.value for given in request.columns()}
+            check_indexes({("data",): self.data.frame, **columns})
 
     def _loader(self, options: Options) -> TableLoader:
         conditions = [

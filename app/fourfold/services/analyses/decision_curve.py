@@ -11,7 +11,15 @@ from fourfold.errors import InputError
 from fourfold.evidence.evidence import Evidence
 from fourfold.metrics.counts import Floats
 from fourfold.metrics.intervals.clusters import ClusteredCells, design_effect
-from fourfold.metrics.net_benefit import harm_at, net_benefit, net_benefit_interval
+from fourfold.metrics.intervals.recall_at_fpr import rows_by_class
+from fourfold.metrics.net_benefit import (
+    benefit_slopes,
+    harm_at,
+    interval_at_prevalence,
+    net_benefit,
+    net_benefit_interval,
+)
+from fourfold.metrics.scored import Scored
 from fourfold.metrics.sweep import flagged_at, lowest_flagged
 from fourfold.render.blocks import MOST_ROWS, Passage, Table, Topic
 from fourfold.render.plot import Chart, Points, Scale, Series, legend
@@ -19,6 +27,7 @@ from fourfold.render.text import Cell, in_full, name, number
 from fourfold.report.reports import Report
 from fourfold.report.sections import DecisionCurve
 from fourfold.services.analysis import Analysis, Fields, Study
+from fourfold.services.findings import Findings
 
 EVERY_PERCENT = [percent / 100 for percent in range(1, 100)]
 SHOWN_OF_MANY, MOST_COLUMNS = 10, 5
@@ -35,9 +44,18 @@ def compute(study: Study) -> Fields:
         return {}
     evidence.classes.require_positive("decision_curve")
     if not any(map(_gives_risks, study.prepared.dataset.predictions)):
-        complaint = "needs y_score as probabilities, or with two classes as logits."
+        complaint = "needs y_score as probabilities or logits."
         raise InputError("conflicting_options", complaint, "decision_curve")
     return {"decision_curve": curve_of(evidence)}
+
+
+def findings(study: Study, report: Report) -> Findings:
+    has_risks = _gives_risks(study.evidence.model.prediction)
+    if study.options.decision_curve and has_risks and report.decision_curve is None:
+        yield (
+            "undefined_score",
+            "There is no decision curve at that prevalence, because only one class is true.",
+        )
 
 
 def curve_of(evidence: Evidence) -> DecisionCurve | None:
@@ -48,19 +66,33 @@ def curve_of(evidence: Evidence) -> DecisionCurve | None:
     if evidence.is_empty or not evidence.is_complete:
         return None
     thresholds = np.array(EVERY_PERCENT if asked is True else asked)
-    cuts = _as_scores(thresholds, evidence.scored.kind)
+    cuts = _as_scores(thresholds, evidence.scored)
     sweep = evidence.scored.sweep
     lowest = lowest_flagged(np.array(cuts), sweep.scores.dtype)
     flagged = np.searchsorted(-sweep.scores, -lowest, side="right")
     total = sweep.tp[-1] + sweep.fp[-1]
     true_share, false_share = sweep.tp / total, sweep.fp / total
+    if prevalence := options.prevalence:
+        if not (sweep.tp[-1] and sweep.fp[-1]):
+            return None
+        true_share = prevalence * (sweep.tp / sweep.tp[-1])
+        false_share = (1 - prevalence) * (sweep.fp / sweep.fp[-1])
     at_thresholds = true_share[flagged], false_share[flagged], thresholds
 
     intervals = None
     if alpha := options.alpha:
-        rows = _independent_rows(evidence, thresholds, cuts, alpha)
-        intervals = net_benefit_interval(*at_thresholds, rows, alpha).tolist()
+        effects = _design_effects(evidence, thresholds, cuts, alpha)
+        if prevalence:
+            positives, negatives = (rows / effects for rows in rows_by_class(evidence.scored))
+            ends = interval_at_prevalence(*at_thresholds, prevalence, positives, negatives, alpha)
+        else:
+            weights = evidence.rows.weights
+            # The total weight over the largest never overstates it, however rows were sampled.
+            rows = weights.total(len(evidence.rows)) / weights.heaviest()
+            ends = net_benefit_interval(*at_thresholds, rows / effects, alpha)
+        intervals = ends.tolist()
     return DecisionCurve(
+        prevalence=prevalence,
         thresholds=thresholds.tolist(),
         net_benefit=net_benefit(*at_thresholds).tolist(),
         treat_all=net_benefit(true_share[-1], false_share[-1], thresholds).tolist(),
@@ -69,31 +101,25 @@ def curve_of(evidence: Evidence) -> DecisionCurve | None:
 
 
 def _gives_risks(given: Prediction) -> bool:
-    if given.y_score is None:
-        return False
-    if given.score_kind == "logit":
-        return given.y_score.ndim == 1
-    return given.is_calibrated
+    return given.y_score is not None and given.is_calibrated
 
 
-def _as_scores(thresholds: Floats, kind: str) -> list[float]:
+def _as_scores(thresholds: Floats, scored: Scored) -> list[float]:
     # Rounding must not leave out a score on the threshold: 0.07 times 100 is a little over 7.
-    if kind == "logit":
-        thresholds = np.log(harm_at(thresholds)) - ROUNDING
-    if kind == "percent":
+    if scored.kind == "logit":
+        thresholds = np.log(harm_at(thresholds) if scored.is_binary else thresholds) - ROUNDING
+    if scored.kind == "percent":
         thresholds = 100 * thresholds * (1 - ROUNDING)
     return list(thresholds.tolist())
 
 
-def _independent_rows(
+def _design_effects(
     evidence: Evidence, thresholds: Floats, cuts: Sequence[float], alpha: float
 ) -> Floats:
-    """The effective sample size at each threshold, allowing for weights and clusters."""
-    scored, weights = evidence.scored, evidence.rows.weights
-    # The total weight over the largest never overstates it, however the rows were sampled.
-    rows = np.full(len(cuts), weights.total(len(evidence.rows)) / weights.heaviest())
+    """At each threshold, what to divide the rows by because they come in clusters."""
+    scored, weights, effects = evidence.scored, evidence.rows.weights, np.ones(len(cuts))
     if not evidence.is_clustered:
-        return rows
+        return effects
     scores = scored.scores if scored.scores.ndim == 1 else scored.scores[:, scored.positive]
     # Rows of one class that reach the same cuts have the same benefit at every threshold.
     reached = np.zeros(len(scores), np.int16)
@@ -102,18 +128,18 @@ def _independent_rows(
     columns = scored.belongs_to(scored.positive).view(np.uint8), reached
     cells = ClusteredCells.of(weights, evidence.clusters, columns, [2, len(cuts) + 1])
     is_positive, cell_reaches = cells.codes
+    prevalence = evidence.model.setting.options.prevalence
     for place, (cut, harm) in enumerate(zip(cuts, harm_at(thresholds), strict=True)):
         is_flagged = cell_reaches > sum(other < cut for other in cuts)
-        benefits = np.where(is_positive, 1, -harm) * is_flagged
-        slopes = benefits - benefits @ cells.units.weight
-        rows[place] /= design_effect(cells.units, slopes, None, scale=1 + harm).at(alpha)
-    return rows
+        slopes = benefit_slopes(is_positive == 1, is_flagged, cells.units.weight, harm, prevalence)
+        effects[place] = design_effect(cells.units, slopes, None, scale=1 + harm).at(alpha)
+    return effects
 
 
 def passages(report: Report) -> Iterator[Passage]:
     if not (curve := report.decision_curve):
         return
-    count, note = len(curve.thresholds), NOTE
+    count, note = len(curve.thresholds), NOTE + _at_prevalence(curve)
     places: Sequence[int] = range(count)
     if count > MOST_ROWS:
         step = ceil(count / SHOWN_OF_MANY)
@@ -139,6 +165,10 @@ def passages(report: Report) -> Iterator[Passage]:
         titles = ["Group", *(f"At {in_full(curve.thresholds[place])}" for place in first)]
         table = Table("Net benefit by", titles, rows, name(sliced.by))
         yield Passage(Topic.GROUPS, [table.capped("first groups")])
+
+
+def _at_prevalence(curve: DecisionCurve) -> str:
+    return f" It is at a prevalence of {curve.prevalence:g}." if curve.prevalence else ""
 
 
 def _benefit(curve: DecisionCurve, place: int) -> Cell:
@@ -172,7 +202,9 @@ def charts(reports: Sequence[Report]) -> Iterator[Chart]:
     treat_all = [point for line in _above_floor(placed(first.treat_all)) for point in line]
     axes = across.axis("Risk threshold"), up.axis("Net benefit")
     note = "Dashed is treating all, and 0 is treating none. A model helps where it is above both."
-    yield Chart("decision", "Decision curve", *axes, series, treat_all, note)
+    yield Chart(
+        "decision", "Decision curve", *axes, series, treat_all, note + _at_prevalence(first)
+    )
 
 
 def _above_floor(line: Points) -> list[Points]:
@@ -187,6 +219,7 @@ def _above_floor(line: Points) -> list[Points]:
 
 ANALYSIS = Analysis(
     compute=compute,
+    findings=findings,
     passages=passages,
     charts=charts,
     chart_needs={"decision": 'It needs probabilities and "decision_curve": true.'},

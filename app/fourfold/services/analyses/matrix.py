@@ -18,7 +18,7 @@ from fourfold.report.sections import Confusion, ConfusionMatrix
 from fourfold.schemas.options import Axis
 from fourfold.services.analyses.matrix_picture import heat_map
 from fourfold.services.analysis import Analysis, Fields, Study
-from fourfold.services.findings import Findings
+from fourfold.services.findings import Findings, labels_left_out
 
 DENSE_BY_DEFAULT = 1_000
 TOP_CONFUSIONS = 10
@@ -143,7 +143,7 @@ def findings(study: Study, _: Report) -> Findings:
         yield (
             "rows_outside_labels",
             f"{percent(matrix.weight[outside].sum() / matrix.weight.sum())} of the rows involve a "
-            f"class outside labels ({show_some(classes.labels[classes.listed :])}). The matrix "
+            f"class outside labels ({labels_left_out(study.evidence)}). The matrix "
             "omits them; overall and each class's counts still include them.",
         )
 

@@ -6,7 +6,6 @@ from itertools import zip_longest
 
 import numpy as np
 
-from fourfold.errors import show_some
 from fourfold.evidence.evidence import Evidence
 from fourfold.labels import shift_between
 from fourfold.metrics.averages import AVERAGES
@@ -31,7 +30,7 @@ from fourfold.report.reports import Reply, Report
 from fourfold.report.scores import ClassScores, ScoreIntervals
 from fourfold.schemas.paths import ScorePath
 from fourfold.services.analysis import Analysis, Fields, Study
-from fourfold.services.findings import Findings, labels_where, some_labels
+from fourfold.services.findings import Findings, labels_left_out, labels_where, some_labels
 from fourfold.services.sections import average, binary, by_class, overall
 
 HEADLINE = ("precision", "recall", "f1")
@@ -60,7 +59,7 @@ def findings(study: Study, report: Report) -> Findings:
     if classes.task == "multilabel" and counts.seen[classes.listed :].any():
         yield (
             "rows_outside_labels",
-            f"Rows have a class outside labels ({show_some(classes.labels[classes.listed :])}). "
+            f"Rows have a class outside labels ({labels_left_out(evidence)}). "
             "per_class and the averages omit it; overall still includes it.",
         )
     if report.samples and study.options.zero_division is None:

@@ -30,11 +30,11 @@ def findings(study: Study, report: Report) -> Findings:
                 f"With {percent(rule.guarantee)} confidence, {path.score.name} is {wanted} on new "
                 f"{rows}. {message}"
             )
-        yield (
-            "threshold_fitted",
-            f"{message}, which flatters {flattered}. To judge it, send it as a number with rows "
-            "that it has not seen.",
-        )
+        message += f", which flatters {flattered}."
+        if study.options.missing_truth == "estimate":
+            message += " It is the best of those that leave no part of a stratum without a label."
+        advice = "To judge it, send it as a number with rows that it has not seen."
+        yield "threshold_fitted", f"{message} {advice}"
 
 
 ANALYSIS = Analysis(needs="nothing", compute=compute, findings=findings)

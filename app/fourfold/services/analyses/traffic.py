@@ -6,6 +6,7 @@ import numpy as np
 
 from fourfold.errors import show, show_some
 from fourfold.evidence.strata import Strata
+from fourfold.metrics.traffic_scores import FEWEST_FOR_PSI
 from fourfold.render.blocks import Paragraph, Passage, Table, Topic
 from fourfold.render.scores import holds, interval_of
 from fourfold.render.text import Cell, Sentence, counted, name, percent
@@ -32,6 +33,7 @@ def findings(study: Study, report: Report) -> Findings:
     evidence, section, counts = study.evidence, report.traffic, report.row_counts
     if section is None or counts is None:
         return
+    yield from _about_drift(study)
     if not report.n:
         yield (
             "no_labels",
@@ -56,6 +58,20 @@ def findings(study: Study, report: Report) -> Findings:
             "rows_not_scored",
             f"{counted(without, 'row')} with neither a label nor a prediction left out of traffic.",
         )
+
+
+def _about_drift(study: Study) -> Findings:
+    for sliced in study.slices:
+        if sliced.reference is None:
+            continue
+        pairs = zip(sliced.values, sliced.groups, strict=True)
+        if thin := [as_key(value) for value, group in pairs if group.traffic.n < FEWEST_FOR_PSI]:
+            yield (
+                "few_rows",
+                f"In {show(sliced.by)}, the groups {show_some(thin)} have fewer than "
+                f"{FEWEST_FOR_PSI} rows. That is too few to tell drift from chance, so psi is "
+                "undefined for them and against them.",
+            )
 
 
 def _about_strata(study: Study, strata: Strata) -> Findings:

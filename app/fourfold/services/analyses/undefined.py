@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from math import isnan
 
+import numpy as np
+
 from fourfold.errors import show_some
 from fourfold.evidence.evidence import Evidence
 from fourfold.labels import Label
@@ -11,7 +13,7 @@ from fourfold.metrics.averages import AVERAGES
 from fourfold.metrics.score import Score
 from fourfold.report.reports import Report
 from fourfold.services.analysis import Analysis, Study
-from fourfold.services.findings import Findings
+from fourfold.services.findings import Findings, labels_where
 
 MOST_UNDEFINED = 6
 SECTION_CAUSES = {
@@ -40,15 +42,33 @@ def undefined_in(evidence: Evidence, section: str) -> Iterator[tuple[Score, Labe
         yield from ((s, classes.labels[code]) for s in with_nulls if isnan(by_class[s.name][code]))
 
 
+def _only_of_other_models(study: Study) -> set[Label]:
+    evidence = study.evidence
+    if len(study.models) == 1 or not evidence.predicts or evidence.table.counts.seen.all():
+        return set()
+    is_foreign = np.zeros(evidence.classes.size, bool)
+    for model in study.models:
+        if (y_pred := model.prediction.y_pred) is not None:
+            sizes = y_pred.sizes()
+            is_foreign[: len(sizes)] |= sizes > 0
+    is_foreign &= ~evidence.table.counts.seen
+    return set(labels_where(evidence, is_foreign[: evidence.classes.listed]))
+
+
 def findings(study: Study, _: Report) -> Findings:
     """One finding for each cause of a null in the report."""
     evidence = study.evidence
     names: defaultdict[str, dict[str, None]] = defaultdict(dict)
     labels: defaultdict[str, dict[Label, None]] = defaultdict(dict)
+    foreign = _only_of_other_models(study)
+    if foreign:
+        yield "undefined_score", "Undefined: scores of the classes that only other models predict."
     for section in evidence.model.sections:
         if section == "traffic":
             continue  # Its own analysis says why.
         for score, label in undefined_in(evidence, section):
+            if section == "per_class" and label in foreign:
+                continue
             cause, name = score.undefined or "there are no rows", score.name
             if section in SECTION_CAUSES:
                 cause, name = SECTION_CAUSES[section], f"{section}.{name}"

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from fourfold.dataset.columns import Labels
 from fourfold.errors import InputError, show
+from fourfold.labels import MARKERS
 from fourfold.readers.label_lists import encode_labels
 from fourfold.readers.lists import in_its_row
 from fourfold.remedies import joined_by
@@ -40,10 +41,16 @@ def parse_tags(cells: Any, separator: str) -> Labels:
     encoded = pc.dictionary_encode(cells.combine_chunks(), null_encoding="encode")
     distinct, rows = encoded.dictionary, encoded.indices.to_numpy()
 
+    texts = [cell and cell.strip() for cell in distinct.to_pylist()]
+    filled = [text for text in texts if text and text not in MARKERS]
+    in_brackets = bool(filled) and all(text in EMPTY or LIST.fullmatch(text) for text in filled)
+
     lists: list[list[Any]] = []
     try:
-        for cell in distinct.to_pylist():
-            lists.append([None] if cell is None else _tags(cell, separator))
+        for text in texts:
+            # Where no labels are written as [], a blank is something else.
+            is_missing = text is None or (in_brackets and not text)
+            lists.append([None] if is_missing else _tags(text, separator))
     except InputError as error:
         raise error.moved(int(np.argmax(rows == len(lists)))) from None
     lengths = np.array(list(map(len, lists)))
@@ -52,7 +59,7 @@ def parse_tags(cells: Any, separator: str) -> Labels:
     except InputError as error:
         place = in_its_row(error, lengths).path[:1]
         raise error.moved(*(int(np.argmax(rows == code)) for code in place)) from None
-    return replace(tags, lengths=lengths, is_text=True)[rows]
+    return replace(tags, lengths=lengths, is_text=True, in_brackets=in_brackets)[rows]
 
 
 def choices_as_text(values: list[Any]) -> list[Any]:
@@ -69,7 +76,6 @@ def _is_choices(value: object) -> bool:
 
 
 def _tags(cell: str, separator: str) -> list[Any]:
-    cell = cell.strip()
     if choices := CHOICES.fullmatch(cell):
         cell = choices[1]
     if cell in EMPTY:

@@ -22,7 +22,9 @@ function forgetRemedies() {
 
 function setField(name, value) {
   const control = controlFor(name);
-  if (!control || name in typedOptions() || way() === "counts") return setOption(name, value);
+  // The control for the kind of score describes scores, and not a confidence.
+  const hasControl = control && value !== "log_probability";
+  if (!hasControl || name in typedOptions() || way() === "counts") return setOption(name, value);
   if (name === "threshold") byId("rule").value = value === null ? "" : "at";
   if (control.matches("fieldset")) tick(name, [value].flat());
   else if (control.type === "checkbox") control.checked = Boolean(value);
