@@ -37,7 +37,6 @@ from fourfold.schemas.upload import (
 )
 from fourfold.services.compare import compare
 from fourfold.services.evaluate import evaluate
-from fourfold.services.likely import likely_columns
 
 Result = TypeVar("Result", bound=Reply, covariant=True)
 
@@ -143,6 +142,7 @@ def _objection(
 
 
 def inspect(form: Mapping[str, object]) -> TablePreview:
+    from fourfold.readers.tables.likely import likely_columns
     from fourfold.readers.tables.preview import preview
     from fourfold.readers.tables.table import File
 

@@ -6,6 +6,7 @@ from tests.benchmarks.batches import batches
 from tests.benchmarks.benefit import benefit
 from tests.benchmarks.clusters import clusters
 from tests.benchmarks.coverage import coverage
+from tests.benchmarks.designs import designs
 from tests.benchmarks.doubts import doubts
 from tests.benchmarks.engine import engine
 from tests.benchmarks.gaps import gaps
@@ -26,7 +27,7 @@ from tests.benchmarks.thresholds import guarantees, risk_speed, risks
 from tests.benchmarks.unlabelled import unlabelled, unlabelled_speed
 
 SIMULATIONS = (coverage, sampling, independent, gaps, clusters, gates, spots, benefit, unlabelled)
-SIMULATIONS += (guarantees, risks)
+SIMULATIONS += (designs, guarantees, risks)
 SPEEDS = (speed, python, engine, reading, growth, large)
 SPEEDS += (batches, spot_speed, unlabelled_speed, risk_speed)
 TIMED = (*SPEEDS, refusals, starvation, overload, burst, steady)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tests.benchmarks.clusters import uneven
 from tests.benchmarks.simulation import Quality, run, show
 
 TRIALS, THRESHOLDS = 1000, [0.05, 0.2, 0.5]
@@ -11,17 +12,19 @@ def draw(random, rows, design):
     if design == "a prevalence":
         sample = draw(random, rows, "a fifth of the negatives")
         return sample | {"sample_weight": None, "prevalence": 0.2}
-    people = rows // 10 if design == "10 rows per cluster" else rows
+    people = {"10 rows per cluster": rows // 10, "40 uneven clusters": 40}.get(design, rows)
     risk = random.beta(1, 4, people * 5 if design == "a fifth of the negatives" else people)
     truth = random.random(len(risk)) < risk
     if design == "a fifth of the negatives":
         kept = np.flatnonzero(truth | (random.random(len(risk)) < 0.2))[:rows]
         weight = np.where(truth[kept], 1, 5)
         return {"y_true": truth[kept], "y_score": risk[kept], "sample_weight": weight}
-    if design == "10 rows per cluster":
-        cluster = np.arange(rows) // 10
-        own = random.random(rows) < risk[cluster]
-        outcome = np.where(random.random(rows) < 0.5, truth[cluster], own)
+    if design == "amounts":
+        return {"y_true": truth, "y_score": risk, "sample_weight": random.lognormal(0, 1, rows)}
+    if people < rows:
+        cluster = np.arange(rows) // 10 if people > 40 else uneven(40, rows // 40, random)
+        own = random.random(len(cluster)) < risk[cluster]
+        outcome = np.where(random.random(len(cluster)) < 0.5, truth[cluster], own)
         return {"y_true": outcome, "y_score": risk[cluster], "cluster": cluster}
     return {"y_true": truth, "y_score": risk}
 
@@ -34,6 +37,7 @@ def true_benefit(threshold):
 def benefit():
     random = np.random.default_rng(0)
     designs = ("independent", "a fifth of the negatives", "10 rows per cluster", "a prevalence")
+    designs += ("amounts", "40 uneven clusters")
     for rows, design in [(100, designs[0]), *((1000, each) for each in designs)]:
         options = {"decision_curve": THRESHOLDS, "confidence_level": 0.95, "positive_label": True}
         curves = [

@@ -51,6 +51,7 @@ SCENARIOS = {
     "a near-perfect model, 200 rows": (classifier([0.5, 0.5], 0.995), 200, None),
     "0.17% prevalence, 20,000 rows": (classifier([0.9983, 0.0017], [0.9997, 0.8]), 20_000, None),
     "10 classes, 500 rows": (classifier(SKEWED, np.linspace(0.95, 0.6, 10)), 500, None),
+    "50 thin classes, 500 rows": (classifier(np.full(50, 0.02), 0.8), 500, None),
     "weights, binary, 400 rows": (classifier([0.98, 0.02], [0.98, 0.8]), 400, [25, 1]),
     "weights, 4 classes, 300 rows": (classifier([0.7, 0.2, 0.07, 0.03], 0.85), 300, [12, 4, 2, 1]),
     "5 score levels, 100 rows": (rater(0.3, 1.5, 5), 100, None),

@@ -39,6 +39,27 @@ def by_shop(random):
     return in_groups(random.integers(500, size=ROWS), "g")
 
 
+def two_models(random):
+    """Polars counts each group's cells, from which any label score follows."""
+    rows, shops = label_rows(ROWS, 10), random.integers(500, size=ROWS)
+    other = np.where(random.random(ROWS) < 0.8, rows["y_true"], random.integers(10, size=ROWS))
+    models = {"old": rows["y_pred"], "new": other}
+    frame = pl.DataFrame({"shop": shops, "y_true": rows["y_true"], **models})
+    ours = partial(fourfold.compare, rows["y_true"], models, slices={"shop": shops})
+    return ours, lambda: [frame.group_by("shop", "y_true", name).len() for name in models]
+
+
+def intervals_in_groups(random):
+    slices = {"shop": random.integers(500, size=ROWS)}
+    plain = partial(fourfold.evaluate, **label_rows(ROWS, 10), slices=slices)
+    return partial(plain, confidence_level=0.95), plain
+
+
+def clusters_of_classes(random):
+    plain = partial(fourfold.evaluate, **label_rows(200_000, 1000), confidence_level=0.95)
+    return partial(plain, cluster=random.integers(20_000, size=200_000)), plain
+
+
 def clusters(random):
     plain = partial(fourfold.evaluate, **score_rows(ROWS), confidence_level=0.95)
     return partial(plain, cluster=random.integers(100_000, size=ROWS)), plain
@@ -76,7 +97,10 @@ def few_rows(_):
 
 def engine():
     for name, contenders, peer, at_least in (
-        ("1M scores by day, with intervals", by_day, "Polars, without", 0.2),
+        ("Two models, 1M rows of 10 classes in 500 groups", two_models, "Polars", 0.15),
+        ("One model there, with intervals", intervals_in_groups, "without", 0.4),
+        ("1,000 classes with 20,000 clusters", clusters_of_classes, "no clusters", 0.2),
+        ("1M scores by day, with intervals", by_day, "Polars, without", 0.25),
         ("1M scores in 500 groups", by_shop, "Polars", 0.5),
         ("Intervals with 100,000 clusters", clusters, "no clusters", 0.33),
         ("20M pixels, ignoring 255", pixels, "np.bincount", 1.5),

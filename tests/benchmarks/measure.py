@@ -116,8 +116,9 @@ def peak_memory(server):
 def figure(name, value, unit, at_least=None, at_most=None):
     line = f"  {name:<58}{value:>10,.{2 if value < 100 else 0}f} {unit:<5}"
     if at_least is not None or at_most is not None:
-        met = value >= at_least if at_most is None else value <= at_most
-        line += f" target {f'≥ {at_least}' if at_most is None else f'≤ {at_most}'}"
+        met = (at_least is None or value >= at_least) and (at_most is None or value <= at_most)
+        ends = (("≥", at_least), ("≤", at_most))
+        line += " target " + " and ".join(f"{sign} {end}" for sign, end in ends if end is not None)
         if not met:
             line += "  MISSED"
             missed.append(name.strip())

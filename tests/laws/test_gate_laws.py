@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import fourfold
 from tests.laws.drawing import draw, is_refusal
 
 SEEDS = range(40)
@@ -14,10 +15,10 @@ def lets_through(reply):
     return not is_refusal(reply) and (reply.passed or reply.gate.lacks_only_rows)
 
 
-def release(seed, *wanted, without=()):
+def release(seed, *wanted):
     """Its champion finds most of some 300 labelled positives."""
     shape = {"job": "compare", "classes": 2, "output": ("labels", "score")[seed % 2], "rows": 1000}
-    return draw(seed, *wanted, **shape, without=[*WITHOUT, *without])
+    return draw(seed, *wanted, **shape, without=WITHOUT)
 
 
 def spoil(request, rows, answer):
@@ -30,11 +31,19 @@ def spoil(request, rows, answer):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_model_that_never_alerts_is_stopped(seed):
-    request = release(seed, without=["sample_weight", "missing_truth"])
+    request = release(seed)
     spoil(request, np.ones(len(request), bool), 0)
     score = request.pick("recall", "f1", "balanced_accuracy", "macro.f1", "per_class.recall", "mcc")
     reply = request.run(require=[{"score": score, "max_drop": 0.05}])
     assert not is_refusal(reply), reply
+    assert not lets_through(reply)
+
+
+@pytest.mark.parametrize("unseen", [1, 200, 20_000])
+def test_it_is_stopped_however_much_the_rows_without_an_alert_weigh(unseen):
+    rows = {"y_true": [1] * 200 + [0] * 300, "sample_weight": [1] * 250 + [unseen] * 250}
+    models = {"old": {"y_pred": [1] * 250 + [0] * 250}, "new": {"y_pred": [0] * 500}}
+    reply = fourfold.compare(**rows, models=models, require=[{"score": "recall", "max_drop": 0.05}])
     assert not lets_through(reply)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from fourfold.evidence.pair import Pair
+from fourfold.evidence.pair import Pair, PairedSlice
 from fourfold.metrics.intervals import slopes
 from fourfold.metrics.ranking_scores import ROC_AUC
 from fourfold.metrics.registry import SECTION_SPECS
@@ -26,7 +26,7 @@ def two_models(**options) -> Pair:
         for name, skill in (("old", 0.1), ("new", 0.3))
     ]
     job = OPERATIONS["compare"].job({"y_true": truth.tolist(), "models": models, **options})
-    return Pair(*(study.evidence for study in studies_of(job.prepared)))
+    return PairedSlice(*(study.evidence.slice for study in studies_of(job.prepared)))[0]
 
 
 def pair_with(path: ScorePath) -> Pair:
@@ -56,17 +56,21 @@ def test_a_copy_under_another_name_gets_the_same_intervals(name):
 def test_a_copy_of_roc_auc_gets_its_paired_test():
     copy = copy_of("roc_auc")
     pair = pair_with(copy)
-    assert pair.has_test(copy)
-    assert pair.p_value(copy, ALPHA) == pair.p_value(ScorePath("ranking", ROC_AUC), ALPHA)
+    assert pair.slice.has_test(copy)
+    assert pair.slice.p_value(copy, ALPHA) == pair.slice.p_value(
+        ScorePath("ranking", ROC_AUC), ALPHA
+    )
 
 
 def test_a_ranking_score_that_declares_only_its_influence_gets_that_interval():
     copy = copy_of("roc_auc", interval=ByInfluence(slopes.of_roc_auc))
     pair = pair_with(copy)
     estimate = pair.champion.estimate(copy)
-    expected = slopes.of_roc_auc(pair.champion.scored).interval(estimate.value, 0, 1, ALPHA, 1)
+    expected = slopes.of_roc_auc(pair.champion.sample.scored).interval(
+        estimate.value, 0, 1, ALPHA, 1
+    )
     assert estimate.interval(ALPHA) == expected.tolist()
-    assert not pair.has_test(copy)
+    assert not pair.slice.has_test(copy)
 
 
 @pytest.mark.parametrize("name", ["binary.f1", "at_prevalence.npv", "roc_auc", "calibration.brier"])
@@ -75,8 +79,8 @@ def test_a_section_under_another_name_gets_the_same_estimates(monkeypatch, name)
     monkeypatch.setitem(SECTION_SPECS, "copy", replace(path.spec, name="copy"))
     copy = ScorePath("copy", path.score)
     pair = two_models(prevalence=0.02, cluster=[row // 2 for row in range(24)])
+    assert pair.slice.holds(copy)
     for evidence in (*pair.both, pair):
-        assert evidence.holds(copy)
         got, expected = evidence.estimate(copy), evidence.estimate(path)
         assert got.value == expected.value
         assert got.interval(ALPHA) == expected.interval(ALPHA)

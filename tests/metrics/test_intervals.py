@@ -31,12 +31,6 @@ def intervals_of(api, counts):
         # From the tests of the R package contingencytables.
         ([[10, 0], [3, 13]], "binary", "recall", [0.5435, 0.9595], 4),
         ([[10, 0], [3, 13]], "binary", "specificity", [0.6915, 1], 4),
-        # From separate implementations of the padded jackknife.
-        ([[50, 10], [20, 20]], "overall", "mcc", [0.142119, 0.547363], 6),
-        ([[50, 10], [20, 20]], "overall", "kappa", [0.1384, 0.5393], 4),
-        ([[15, 0], [0, 15]], "overall", "mcc", [0.7757, 1], 4),
-        ([[19960, 6], [7, 27]], "overall", "mcc", [0.6742, 0.9021], 4),
-        ([[2, 5, 0], [2, 70, 2], [2, 2, 15]], "macro", "f1", [0.532361, 0.852197], 6),
     ],
 )
 def test_reference_values(api, counts, section, score, expected, digits):
@@ -65,32 +59,36 @@ def test_the_beta_quantile_is_right_where_scipys_inverse_is_not(a, b):
     )
 
 
-def by_the_book(statistic, weight, squares, added, low, candidates):
+def by_the_book(statistic, table, moves, low):
     """The padded jackknife as docs/statistics.md states it, one whole table at a time."""
-
-    def after(table, cell, change):
-        table = table.copy()
-        table[cell] += change
-        return statistic(np.round(table, 11))
-
-    ends, estimate = [], statistic(weight)
-    for side, pick in ((0, min), (1, max)):
-        cell = pick(candidates[side], key=lambda c: round(after(weight, c, added(c)), 13))
-        padded = weight.copy()
-        padded[cell] += added(cell)
-        m, occupied = statistic(padded), list(zip(*np.nonzero(weight), strict=True))
-        count = np.array([weight[c] ** 2 / squares[c] for c in occupied] + [1])
-        d = np.array([after(padded, c, -squares[c] / weight[c]) for c in occupied] + [estimate]) - m
-        total = count.sum()
-        mean = count @ d / total
-        v, bias = ((total - 1) / total) ** 2 * (count @ (d - mean) ** 2), (total - 1) * mean
-        x = (m - low) / (1 - low)
-        if 1e-12 < x < 1 - 1e-12 and v > 0:
-            s = x * (1 - x) * (1 - low) ** 2 / v
-            x = stats.beta.ppf([0.025, 0.975][side], x * s, (1 - x) * s)
-        bound = low + (1 - low) * x - (min if side else max)(bias, 0)
-        ends.append(np.clip(bound, *((estimate, 1) if side else (low, estimate))))
+    estimate, n = statistic(table), table.sum()
+    cells = list(zip(*np.nonzero(table), strict=True))
+    count = np.array([table[cell] for cell in cells])
+    d = np.array([statistic(table - one_row(table.shape, cell)) for cell in cells]) - estimate
+    mean = count @ d / n
+    ends = []
+    for shift, chance, bias in zip(moves, (0.025, 0.975), (max, min), strict=True):
+        v = (((n - 1) / n) ** 2 * (count @ (d - mean) ** 2) + shift**2 * (1 + 1 / n)) / (
+            1 + 1 / n
+        ) ** 2
+        x = (estimate + shift - low) / (1 - low)
+        size = x * (1 - x) * (1 - low) ** 2 / v
+        x = stats.beta.ppf(chance, x * size, (1 - x) * size) if 0 < x < 1 and v > 0 else x
+        ends.append(np.clip(low + (1 - low) * x - bias((n - 1) * mean, 0), low, 1))
     return ends
+
+
+def one_row(shape, cell):
+    table = np.zeros(shape)
+    table[cell] = 1
+    return table
+
+
+def worst_rows(statistic, table):
+    """What one more row does at worst and at best, by trying every cell."""
+    tables = (table + one_row(table.shape, cell) for cell in np.ndindex(table.shape))
+    changes = np.array(list(map(statistic, tables))) - statistic(table)
+    return changes.min(), changes.max()
 
 
 def ratio(top, bottom):
@@ -112,79 +110,62 @@ def mcc(table):
     return float(ratio(n * table.trace() - true @ predicted, np.sqrt(abs(spread))))
 
 
-def draw(random, size, models, weighted, extra_rows=25):
-    truth = np.concatenate([np.arange(size), random.integers(size, size=extra_rows)])
-    guesses = np.where(
-        random.random((models, len(truth))) < 0.6,
-        truth,
-        random.integers(size, size=(models, len(truth))),
-    )
+def draw(random, size, models, rows):
+    truth = np.concatenate([np.arange(size), random.integers(size, size=rows)])
+    guesses = random.integers(size, size=(models, len(truth)))
+    guesses = np.where(random.random(guesses.shape) < 0.6, truth, guesses)
     guesses[:, :size] = truth[:size]
-    columns, by_class = [truth, *guesses], random.uniform(0.2, 5, size)
-    weight = {
-        None: np.ones(len(truth)),
-        "nothing": random.uniform(0.2, 5, len(truth)),
-        "truth": by_class[truth],
-        "prediction": by_class[guesses[0]],
-    }[weighted]
-    followed = {"truth": [0], "prediction": [1]}.get(weighted, range(len(columns)))
-    heaviest = [[weight[column == k].max() for k in range(size)] for column in columns]
-
-    def added(cell):
-        return max(heaviest[column][cell[column]] for column in followed)
-
-    sums = np.zeros((2,) + (size,) * (models + 1))
-    for power in (1, 2):
-        np.add.at(sums[power - 1], (truth, *guesses), weight**power)
-    request = {"y_true": truth.tolist(), "sample_weight": weight.tolist() if weighted else None}
-    return request, guesses.tolist(), (*sums, added)
-
-
-WEIGHTS_FOLLOW = st.sampled_from([None, "nothing", "truth", "prediction"])
+    table = np.zeros((size,) * (models + 1))
+    np.add.at(table, (truth, *guesses), 1)
+    return truth.tolist(), guesses.tolist(), table
 
 
 @settings(max_examples=40)
-@given(SEEDS, st.integers(2, 5), WEIGHTS_FOLLOW)
-def test_the_fast_jackknife_equals_the_plain_one(api, random, size, weighted):
-    request, [y_pred], tables = draw(random, size, 1, weighted)
-    got = api.report(**request, y_pred=y_pred, **SURE)["intervals"]
-    cells = [list(np.ndindex(size, size))] * 2
-    assert_close(got["macro"]["f1"], by_the_book(macro_f1, *tables, 0, cells), 1e-8)
-    assert_close(got["weighted"]["npv"], by_the_book(weighted_npv, *tables, 0, cells), 1e-8)
-    assert_close(got["overall"]["mcc"], by_the_book(mcc, *tables, -1, cells), 1e-8)
-    if weighted and size == 2:
-        expected = by_the_book(lambda t: float(ratio(t[1, 1], t[:, 1].sum())), *tables, 0, cells)
-        assert_close(got["binary"]["precision"], expected, 1e-8)
+@given(SEEDS, st.integers(2, 5))
+def test_the_fast_jackknife_equals_the_plain_one(api, random, size):
+    y_true, [y_pred], table = draw(random, size, 1, 25)
+    got = api.report(y_true=y_true, y_pred=y_pred, **SURE)["intervals"]["macro"]["f1"]
+    assert_close(got, by_the_book(macro_f1, table, worst_rows(macro_f1, table), 0), 1e-8)
 
 
 @settings(max_examples=30)
-@given(SEEDS, st.integers(2, 4), WEIGHTS_FOLLOW)
-def test_paired_differences_equal_the_plain_jackknife(api, random, size, weighted):
-    request, guesses, tables = draw(random, size, 2, weighted)
+@given(SEEDS, st.integers(2, 4))
+def test_paired_differences_equal_the_plain_jackknife(api, random, size):
+    y_true, guesses, table = draw(random, size, 2, 60)
     models = [{"name": name, "y_pred": guess} for name, guess in zip("ab", guesses, strict=True)]
-    [comparison] = api.report("compare", **request, models=models)["comparisons"]
+    [comparison] = api.report("compare", y_true=y_true, models=models)["comparisons"]
     [got] = (each["interval"] for each in comparison["differences"] if each["score"] == "macro.f1")
-    wrong = [(t, p) for t, p in np.ndindex(size, size) if t != p]
-    cells = [(t, t, p) for t, p in wrong] + [(t, p, t) for t, p in wrong]
-    cells = [cells + [(t, p, p) for t, p in wrong if weighted]] * 2
-    expected = by_the_book(lambda t: macro_f1(t.sum(1)) - macro_f1(t.sum(2)), *tables, -1, cells)
-    assert_close(got, expected, 1e-8)
+
+    def gain(table):
+        return macro_f1(table.sum(1)) - macro_f1(table.sum(2))
+
+    assert_close(got, by_the_book(gain, table, worst_rows(gain, table), -1), 1e-8)
 
 
-def test_the_short_search_for_many_classes_finds_the_worst_cell(api):
-    request, [y_pred], tables = draw(np.random.default_rng(1), 35, 1, None)
-    got = api.report(**request, y_pred=y_pred, **SURE)["intervals"]["overall"]["mcc"]
-    assert_close(got, by_the_book(mcc, *tables, -1, [list(np.ndindex(35, 35))] * 2), 1e-3)
+@pytest.mark.parametrize("size", [2, 5, 20])
+@pytest.mark.parametrize(
+    ("section", "statistic", "low"), [("overall", mcc, -1), ("weighted", weighted_npv, 0)]
+)
+def test_adding_up_the_classes_changes_comes_close_to_the_worst_cell(
+    api, size, section, statistic, low
+):
+    y_true, [y_pred], table = draw(np.random.default_rng(1), size, 1, 200)
+    found = api.report(y_true=y_true, y_pred=y_pred, **SURE)["intervals"][section]
+    expected = by_the_book(statistic, table, worst_rows(statistic, table), low)
+    got = found[statistic.__name__.removeprefix("weighted_")]
+    assert np.abs(np.subtract(got, expected)).max() < 0.05 * np.ptp(expected)
 
 
-def test_a_thinned_grid_of_weights_stays_close_to_the_plain_jackknife(api):
-    request, [y_pred], tables = draw(np.random.default_rng(1), 30, 1, "nothing", extra_rows=6000)
-    # Every occupied cell has a row weight of its own, which is too many to try on every class.
-    assert 30 * np.count_nonzero(tables[0]) > 20_000
-    got = api.report(**request, y_pred=y_pred, **SURE)["intervals"]
-    cells = [list(np.ndindex(30, 30))] * 2
-    assert_close(got["macro"]["f1"], by_the_book(macro_f1, *tables, 0, cells), 1e-6)
-    assert_close(got["overall"]["mcc"], by_the_book(mcc, *tables, -1, cells), 1e-6)
+def test_with_amounts_as_weights_a_difference_is_about_as_wide_as_the_textbooks(api):
+    random = np.random.default_rng(0)
+    amount = random.lognormal(0, 1.5, 4000)
+    old, new = random.random((2, 4000)) < 0.8
+    models = {"old": {"y_pred": (1 * old).tolist()}, "new": {"y_pred": (1 * new).tolist()}}
+    rows = {"y_true": [1] * 3999 + [0], "sample_weight": amount.tolist(), "models": models}
+    [comparison] = api.report("compare", **rows, decide_by="recall")["comparisons"]
+    gains = 1.0 * new - old
+    error = np.linalg.norm(amount * (gains - np.average(gains, weights=amount))) / amount.sum()
+    assert 1 < np.ptp(comparison["decided_by"]["interval"]) / (2 * 1.96 * error) < 1.1
 
 
 @pytest.mark.parametrize("scale", [10**5, 10**9, 10**13])

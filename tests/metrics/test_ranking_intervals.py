@@ -107,7 +107,7 @@ def padded_interval(truth, weight, old, new):
     for chance, score in ((0.025, -99), (0.975, 99)):
         gain, variance = gain_and_variance(
             np.append(truth, True),
-            np.append(weight, weight.max()),
+            np.append(weight, np.average(weight[truth], weights=weight[truth])),
             np.append(old, -score),
             np.append(new, score),
         )

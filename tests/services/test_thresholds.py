@@ -77,7 +77,7 @@ def test_the_choice_equals_brute_force_and_can_be_sent_back(api, rows, objective
 @pytest.mark.parametrize("path", IN_RULES, ids=str)
 def test_every_registered_score_can_be_the_objective(api, path):
     options = {"beta": 2, "costs": COSTS, "missing_truth": "drop"}
-    report = api.report(**ROWS, **options, threshold={"maximize": path.score.name})
+    report = api.report(**ROWS, **options, threshold={"maximize": str(path)})
     reports = [
         api.report(**ROWS, **options, scores="all", threshold=cut) for cut in (1, *ROWS["y_score"])
     ]

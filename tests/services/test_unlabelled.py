@@ -151,7 +151,7 @@ def test_the_interval_of_a_stratified_rate_by_hand(api):
     for hits, labelled, level in (([60.25, 10], [66, 35], 0.025), ([60, 10.75], [65, 36], 0.975)):
         rates = np.divide(hits, labelled)
         mean = shares @ rates
-        variance = shares**2 @ (rates * (1 - rates) / labelled)
+        variance = shares**2 @ (rates * (1 - rates) / np.subtract(labelled, 1))
         variance += shares @ (rates - mean) ** 2 / 5100
         size = mean * (1 - mean) / variance - 1
         expected.append(stats.beta.ppf(level, mean * size, (1 - mean) * size))

@@ -9,7 +9,7 @@ from fourfold.dataset.columns import Labels
 from fourfold.errors import Fix, InputError, Path, shorten, show, show_some
 from fourfold.labels import Label, Matching, conventional_pair, distinct_labels, identity
 from fourfold.metrics.counts import Mask
-from fourfold.metrics.record import record
+from fourfold.record import record
 from fourfold.schemas.options import Options
 
 Task = Literal["binary", "multiclass", "multilabel"]

@@ -10,9 +10,8 @@ import numpy as np
 
 from fourfold.labels import Label
 from fourfold.metrics.counts import Codes, Floats, Mask
-from fourfold.metrics.lazy import lazy
-from fourfold.metrics.record import record
 from fourfold.metrics.tally import looked_up, split_keys, sum_by
+from fourfold.record import lazy, record
 
 # The years 1 to 9999, as hours since 1970.
 FIRST_HOUR, LAST_HOUR = -719_162 * 24, 2_932_897 * 24 - 1

@@ -10,8 +10,8 @@ from fourfold.dataset.origin import Origin
 from fourfold.errors import Fix, InputError, Path
 from fourfold.labels import MARKERS, Label
 from fourfold.metrics.counts import Codes, Floats, Mask
-from fourfold.metrics.record import record
 from fourfold.metrics.tally import Weights
+from fourfold.record import record
 from fourfold.schemas.options import WHOLE, Options, ScoreKind
 from fourfold.schemas.rules import ThresholdRule
 

@@ -9,7 +9,7 @@ from os.path import commonprefix
 from fourfold.dataset.columns import Header
 from fourfold.errors import Fix, InputError, shorten, show, show_some
 from fourfold.labels import Label, fold, identity, retype_for, shift_between
-from fourfold.metrics.lazy import lazy
+from fourfold.record import lazy
 
 # With ordinal, labels also ranks the classes, so it cannot simply follow the columns' order.
 ORDINAL_COLUMNS = "With ordinal, first put the columns in order, from the lowest class up."

@@ -10,7 +10,7 @@ import numpy as np
 from fourfold.errors import InputError, Path, show
 from fourfold.labels import Label, fold
 from fourfold.metrics.counts import Mask
-from fourfold.metrics.record import record
+from fourfold.record import record
 from fourfold.schemas.roles import SETS_OF_COLUMNS
 
 

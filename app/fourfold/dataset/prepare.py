@@ -20,7 +20,7 @@ from fourfold.dataset.traffic import check_estimable, in_class_codes
 from fourfold.errors import InputError, Path, show, show_some, within
 from fourfold.labels import Label
 from fourfold.metrics.counts import LARGEST, Floats
-from fourfold.metrics.record import record
+from fourfold.record import record
 from fourfold.schemas.options import FOR_CLASSES, FOR_MATRIX, OF_CONFIDENCE, Options
 from fourfold.schemas.rules import ThresholdRule
 

@@ -4,118 +4,137 @@ from math import isnan, nan
 
 import numpy as np
 
-from fourfold.evidence.counted import Counted
-from fourfold.evidence.influence import class_effects
+from fourfold.evidence.counts import SliceCounts
+from fourfold.evidence.influence import SliceInfluences
+from fourfold.evidence.sample import Sample
 from fourfold.metrics.counts import FN, FP, TN, TP, Codes, Counts, Floats, Mask, divide
 from fourfold.metrics.intervals.clusters import design_effect
 from fourfold.metrics.intervals.distributions import clopper_pearson
 from fourfold.metrics.intervals.mover import Bounded
 from fourfold.metrics.intervals.padded import around
-from fourfold.metrics.intervals.stratified import share_of_sum, stratified_rate
-from fourfold.metrics.lazy import lazy
-from fourfold.metrics.record import record
+from fourfold.metrics.intervals.stratified import (
+    share_of_sum,
+    stratified_rate,
+    with_lone_labels_pooled,
+)
 from fourfold.metrics.score import Binomial
 from fourfold.metrics.tally import sum_by
 from fourfold.metrics.traffic_scores import corrected_rate, corrected_rate_interval
+from fourfold.record import lazy, record
 from fourfold.schemas.paths import PATHS
 
 # Classes times strata. Beyond it, the rows are treated as any with sample weights.
 LARGEST_TABLE = 2**21
 
 
-def selection_interval(evidence: Counted, alpha: float) -> Floats:
-    assert evidence.model.traffic is not None
-    totals, effect = evidence.traffic, evidence.model.traffic.effect(evidence.group, alpha)
-    hits, misses = np.array([[totals.flagged], [totals.n - totals.flagged]]) / effect
-    return clopper_pearson(hits, misses, alpha)[:, 0]
+def _flagged_among(counts: SliceCounts, group: int, alpha: float) -> Floats:
+    """The traffic's rows that are flagged, and all of them, as so many independent ones."""
+    assert counts.model.traffic is not None
+    totals = counts.traffic[group]
+    effect = counts.model.traffic.effect(counts.grouping, group, alpha)
+    return np.array([totals.flagged / effect, totals.n / effect])
+
+
+def selection_intervals(counts: SliceCounts, alpha: float) -> Floats:
+    flagged, rows = np.transpose([_flagged_among(counts, g, alpha) for g in range(len(counts))])
+    return clopper_pearson(flagged, rows - flagged, alpha)
 
 
 @record
 class TestSet:
     """The labelled rows show how the model errs, and so correct the share that it flags."""
 
-    evidence: Counted
-    test: Counted
+    counts: SliceCounts
+    group: int
+    test: SliceInfluences
+    test_group: int
     """Its own labelled rows, or all of them where no group has both kinds of rows."""
 
     @property
-    def _counts(self) -> Counts:
-        return self.test.table.counts[self.test.classes.positive]
+    def _errors(self) -> Counts:
+        table = self.test.counts.table
+        return table.counts[self.test_group, table.setting.classes.positive]
 
     def true_rate(self) -> float:
-        totals = self.evidence.traffic
-        return corrected_rate(totals.flagged, totals.n, self._counts)
+        totals = self.counts.traffic[self.group]
+        return corrected_rate(totals.flagged, totals.n, self._errors)
 
     def true_rate_interval(self, alpha: float) -> Floats:
-        traffic, positive = self.test.model.traffic, self.test.classes.positive
-        totals = self.evidence.traffic
-        assert traffic is not None and positive is not None
         if isnan(value := self.true_rate()):
             return np.full(2, nan)
-        of_recall = of_fpr = 1.0
-        if self.test.is_clustered:
-            effects = class_effects(self.test, [PATHS["recall"], PATHS["fpr"]], positive)
-            of_recall, of_fpr = (effect.at(alpha) for effect in effects)
-        test = Counts(*self._counts.stacked() / [of_recall, of_fpr, of_recall, of_fpr])
-        effect = traffic.effect(self.evidence.group, alpha)
-        ends = corrected_rate_interval(totals.flagged / effect, totals.n / effect, test, alpha)
-        return around(value, ends)
+        model, errors = self.counts.model, self._errors
+        if model.is_clustered:
+            paths = PATHS["recall"], PATHS["fpr"]
+            effects = [self.test.design_effect(self.test_group, path).at(alpha) for path in paths]
+            of_recall, of_fpr = (each[model.setting.classes.positive] for each in effects)
+            errors = Counts(*errors.stacked() / [of_recall, of_fpr, of_recall, of_fpr])
+        flagged, rows = _flagged_among(self.counts, self.group, alpha)
+        return around(value, corrected_rate_interval(flagged, rows, errors, alpha))
 
 
 @record
 class StratifiedSample:
-    """The strata of one set of rows, and the labels drawn in each."""
+    """The strata of one group, and the labels drawn in each."""
 
-    evidence: Counted
+    sample: Sample
+    is_complete: bool
     rows: Floats
     labelled: Floats
     predicted: Codes
+    """These three are shaped (strata,), and the next two (labelled rows,)."""
     of_row: Codes
+    worth: Floats
+    """How many labels each row counts as."""
 
     @classmethod
-    def of(cls, evidence: Counted) -> "StratifiedSample":
-        strata = evidence.model.strata
+    def of(cls, counts: SliceCounts, group: int) -> "StratifiedSample":
+        strata, sample = counts.model.strata, counts.samples[group]
         assert strata is not None
-        own, of_row = slice(0, None), strata.of_row
-        if evidence.group is not None and len(of_row):
-            grouping, code = evidence.group
-            own = strata.of_groups[code]
-            of_row = of_row[grouping.members[code]] - own.start
-        return cls(evidence, strata.rows[own], strata.labelled[own], strata.predicted[own], of_row)
+        own, of_row = strata.of_groups[group], strata.of_row
+        if counts.grouping is not None and len(of_row):
+            of_row = of_row[counts.grouping.members[group]] - own.start
+        rows, labelled, predicted = strata.rows[own], strata.labelled[own], strata.predicted[own]
+        place, worth = with_lone_labels_pooled(rows, labelled, predicted)
+        repeats = sample.rows.weights.counts if len(of_row) else None
+        return cls(
+            sample,
+            bool(counts.is_complete[group]),
+            sum_by(place, 0, rows),
+            sum_by(place, 0, labelled * worth),
+            predicted[np.unique(place, return_index=True)[1]],
+            place[of_row],
+            worth[of_row] if repeats is None else worth[of_row] * repeats,
+        )
 
     def true_rate(self) -> float:
-        if not len(self.of_row) or not self.evidence.is_complete:
+        if not len(self.of_row) or not self.is_complete:
             return nan
-        return self.evidence.rows.weights.mean(self._is_positive)
+        return self.sample.rows.weights.mean(self._is_positive)
 
     def true_rate_interval(self, alpha: float) -> Floats:
-        evidence = self.evidence
         if isnan(value := self.true_rate()):
             return np.full(2, nan)
         effect = 1.0
-        if evidence.is_clustered:
+        if self.sample.model.is_clustered:
             every_row = np.ones(len(self.of_row), bool)
-            units = evidence.clustered_rows
             slopes = self._is_positive.astype(np.float64) - value
-            effect = design_effect(units, slopes, every_row, scale=1).at(alpha)
+            effect = design_effect(self.sample.clustered_rows, slopes, every_row, scale=1).at(alpha)
         return around(value, self._share_of_rows(self._is_positive, alpha, effect))
 
     def accuracy_interval(self, alpha: float, effect: float) -> Floats:
-        return self._share_of_rows(~self.evidence.is_wrong, alpha, effect)
+        return self._share_of_rows(~self.sample.is_wrong, alpha, effect)
 
     @property
     def _is_positive(self) -> Mask:
-        return np.asarray(self.evidence.rows.y_true.codes == self.evidence.classes.positive)
+        positive = self.sample.model.setting.classes.positive
+        return np.asarray(self.sample.rows.y_true.codes == positive)
 
     def _share_of_rows(self, are_hits: Mask, alpha: float, effect: float) -> Floats:
         if not len(self.of_row):
             return np.full(2, nan)
-        counts = self.evidence.rows.weights[are_hits].counts
-        hits = sum_by(self.of_row[are_hits], len(self.rows), counts)[None]
-        nowhere = np.zeros(hits.shape, bool)
-        rate = stratified_rate(
-            self.rows[None], hits / effect, self.labelled / effect, nowhere, alpha
-        )
+        hits = sum_by(self.of_row, len(self.rows), self.worth * are_hits)[None]
+        nowhere, effects = np.zeros(hits.shape, bool), np.array([[effect]])
+        rate = stratified_rate(self.rows[None], hits, self.labelled, nowhere, alpha, effects)
         return np.array([rate.low[0], rate.high[0]])
 
     def class_bounds(self, share: Binomial, codes: Codes, alpha: float, effects: Floats) -> Floats:
@@ -123,17 +142,17 @@ class StratifiedSample:
         if not len(self.of_row):
             return np.full((2, len(codes)), nan)
         is_flagged = self.predicted == codes[:, None]
-        labelled = np.maximum(self.labelled, 1) / effects[:, None]
-        true = self._true_rows[codes] / effects[:, None]
+        labelled, true = np.where(self.labelled > 0, self.labelled, 1), self._true_rows[codes]
 
         def rate(outcomes: Floats, among: Floats | None = None) -> Bounded:
             """The share of rows with these outcomes: of all, or of those with the others."""
             if_true = np.where(is_flagged, outcomes[TP], outcomes[FN])
             if_false = np.where(is_flagged, outcomes[FP], outcomes[TN])
-            hits = if_true * true + if_false * (labelled - true)
+            hits = (if_true * true + if_false * (labelled - true)).clip(0, labelled)
             sides = np.ones(4) if among is None else among
             rows = self.rows * np.where(is_flagged, sides[TP], sides[FN])
-            return stratified_rate(rows, hits, labelled, if_true == if_false, alpha)
+            is_known = if_true == if_false
+            return stratified_rate(rows, hits, labelled, is_known, alpha, effects[:, None])
 
         hits, misses = share.trials(Counts(*np.eye(4)))
         counted = hits + misses
@@ -150,23 +169,24 @@ class StratifiedSample:
 
     @lazy
     def _true_rows(self) -> Floats:
-        """The labelled rows, by true class and stratum."""
-        rows, strata = self.evidence.rows, len(self.rows)
-        keys = rows.y_true.codes.astype(np.intp) * strata + self.of_row
-        size = self.evidence.classes.size
-        return sum_by(keys, size * strata, rows.weights.counts).reshape(size, strata)
+        """The labels, by true class and stratum."""
+        size, strata = self.sample.model.setting.classes.size, len(self.rows)
+        keys = self.sample.rows.y_true.codes.astype(np.intp) * strata + self.of_row
+        return sum_by(keys, size * strata, self.worth).reshape(size, strata)
 
 
-def has_strata_of_its_own(evidence: Counted) -> bool:
+def has_strata_of_its_own(counts: SliceCounts) -> bool:
     """Whether each stratum holds one of this model's predicted classes, as the champion's do."""
-    strata = evidence.model.strata
-    if strata is None or not evidence.model.drew_the_sample:
+    model = counts.model
+    if model.strata is None or not model.drew_the_sample:
         return False
-    return evidence.classes.size * len(strata.rows) <= LARGEST_TABLE * len(strata.of_groups)
+    return model.setting.classes.size * len(model.strata.rows) <= LARGEST_TABLE * len(counts)
 
 
-def estimator_of(evidence: Counted) -> TestSet | StratifiedSample:
-    model = evidence.model
-    if model.strata is not None:
-        return StratifiedSample.of(evidence)
-    return TestSet(evidence, evidence.test_set or evidence)
+def estimator_of(influences: SliceInfluences, group: int) -> TestSet | StratifiedSample:
+    counts = influences.counts
+    if counts.model.strata is not None:
+        return StratifiedSample.of(counts, group)
+    if influences.whole is not None and counts.keeps_labels_apart:
+        return TestSet(counts, group, influences.whole, 0)
+    return TestSet(counts, group, influences, group)

@@ -18,12 +18,11 @@ from fourfold.evidence.traffic_sweep import TrafficSweep
 from fourfold.metrics.calibration import log_softmax
 from fourfold.metrics.class_scores import CLASS_SCORES
 from fourfold.metrics.counts import Mask
-from fourfold.metrics.lazy import lazy
+from fourfold.metrics.intervals.padding_weight import are_amounts
 from fourfold.metrics.ranking_scores import (
     RANKING_SCORES,
     top,
 )
-from fourfold.metrics.record import record
 from fourfold.metrics.registry import SECTION_SPECS, TRAFFIC, SectionSpec
 from fourfold.metrics.score import BinScore, FitScore, MultilabelScore, Score
 from fourfold.metrics.scored import Scored
@@ -37,7 +36,9 @@ from fourfold.metrics.traffic_scores import (
     TRAFFIC_SCORES,
     TRUE_RATE,
 )
+from fourfold.record import lazy, record
 from fourfold.report.sections import ThresholdUsed
+from fourfold.schemas.paths import ScorePath
 from fourfold.schemas.rules import ThresholdRule
 
 MOST_CLASSES_IN_PAIRS = 50
@@ -45,6 +46,8 @@ MOST_CLASSES_IN_PAIRS = 50
 
 @record
 class Model:
+    """One model's rows, ready to count: its labels, its scores, and how its rows were drawn."""
+
     rows: Dataset
     """With this model's prediction alone. It lacks `y_pred` only for raw scores."""
     setting: Setting
@@ -77,8 +80,11 @@ class Model:
     def weighed_by(self, strata: Strata) -> "Model":
         nothing = np.zeros(len(self.rows))
         weights = strata.weights if self.rows.has_labels else Weights(nothing, True, nothing)
+        return replace(self.weighed(weights), strata=strata)
+
+    def weighed(self, weights: Weights) -> "Model":
         scored = self.scored and replace(self.scored, weights=weights)
-        return replace(self, rows=replace(self.rows, weights=weights), scored=scored, strata=strata)
+        return replace(self, rows=replace(self.rows, weights=weights), scored=scored)
 
     @lazy
     def lacking(self) -> Mask | None:
@@ -90,6 +96,52 @@ class Model:
     @property
     def prediction(self) -> Prediction:
         return self.rows.predictions[0]
+
+    @property
+    def predicts(self) -> bool:
+        """Whether it gives labels, which raw scores without a threshold do not."""
+        return self.prediction.y_pred is not None
+
+    @property
+    def y_pred(self) -> Labels:
+        assert self.prediction.y_pred is not None
+        return self.prediction.y_pred
+
+    @lazy
+    def gives_one_answer(self) -> bool:
+        """With several labels per row, that answer is no label."""
+        answers = np.count_nonzero(self.y_pred.sizes())
+        return bool(answers <= (0 if self.rows.is_multilabel else 1))
+
+    @property
+    def y_pred_of_all_rows(self) -> Labels:
+        assert self.traffic is not None and self.traffic.prediction.y_pred is not None
+        return self.traffic.prediction.y_pred
+
+    @property
+    def has_one_score(self) -> bool:
+        """Whether it has one column of scores, that of the positive class."""
+        return self.scored is not None and self.scored.is_binary
+
+    @lazy
+    def is_clustered(self) -> bool:
+        return self.rows.clusters is not None
+
+    def counts_rows_in(self, section: str) -> bool:
+        """Whether a section's amounts are whole numbers of rows, and not sums of weights."""
+        return section == "traffic" or not self.setting.sampled
+
+    def range_of(self, score: Score) -> tuple[float, float]:
+        if score.high_if_binary is not None and self.has_one_score:
+            return score.low, score.high_if_binary
+        return score.low, score.high
+
+    def holds(self, path: ScorePath) -> bool:
+        shown = self.sections.get(path.section)
+        if not shown:
+            return False
+        # The class table computes any class score on request, shown or not.
+        return path.spec.is_from_class_table or any(s.name == path.score.name for s in shown)
 
     @property
     def is_fitted(self) -> bool:
@@ -107,12 +159,11 @@ class Model:
             return False
         if spec.about == "positive_class" and self.setting.classes.positive is None:
             return False
-        predicts = self.prediction.y_pred is not None
         match spec.source:
             case "decisions" | "class_counts":
-                return predicts
+                return self.predicts
             case "row_counts":
-                return predicts and self.rows.is_multilabel
+                return self.predicts and self.rows.is_multilabel
             case "ranking":
                 return self.scored is not None
             case "probabilities":
@@ -123,7 +174,7 @@ class Model:
     def _traffic_scores(self) -> list[Score]:
         assert self.traffic is not None
         options, has_positive = self.setting.options, self.setting.classes.positive is not None
-        flags = has_positive and self.prediction.y_pred is not None
+        flags = has_positive and self.predicts
         applies = {
             ALERTS: flags,
             SELECTION_RATE: flags,
@@ -160,6 +211,12 @@ class Model:
 
 def models_of(dataset: Dataset, setting: Setting) -> list[Model]:
     models = [Model.of(dataset, given, setting) for given in dataset.predictions]
+    if dataset.weights.sampled and dataset.knows_rows:
+        columns = [dataset.y_true, *(model.y_pred for model in models if model.predicts)]
+        if are_amounts(
+            dataset.weights, [] if dataset.is_multilabel else [c.codes for c in columns]
+        ):
+            models = [model.weighed(replace(dataset.weights, are_amounts=True)) for model in models]
     if dataset.traffic is None:
         return models
     # A threshold that a rule chose now predicts for all rows, just as a given one does.

@@ -14,14 +14,18 @@ from fourfold.errors import InputError, show
 from fourfold.metrics.class_scores import CLASS_SCORES
 from fourfold.metrics.counts import Floats
 from fourfold.metrics.prices import CellPrices, OutcomePrices, Prices, RowPrices
-from fourfold.metrics.record import record
+from fourfold.metrics.registry import CLASS_SCORE
 from fourfold.metrics.score import ClassScore
+from fourfold.record import record
 from fourfold.schemas.options import Options
+from fourfold.schemas.paths import ScorePath
 from fourfold.schemas.rules import OutcomeCosts
 
 
 @record
 class Setting:
+    """The classes and options that every model and group of a job is scored by."""
+
     classes: Classes
     options: Options
     sampled: bool
@@ -48,6 +52,12 @@ class Setting:
         sampled = prepared.dataset.weights.sampled or options.missing_truth == "estimate"
         return cls(classes, options, sampled, [with_option(s, options) for s in shown], arguments)
 
+    def class_of(self, path: ScorePath, code: int | None = None) -> int | None:
+        """The one class that a score is about. `code` names it for `per_class`."""
+        if path.spec.about == "positive_class":
+            return self.classes.positive
+        return code if path.spec.about == "each_class" else None
+
     def argument(self, needs: str | None, rows: Dataset) -> Any:
         """What a formula is given for these rows, which may have prices of their own."""
         given = self.arguments.get(needs)
@@ -62,6 +72,17 @@ def with_option(score: ClassScore, options: Options) -> ClassScore:
         return score
     option = {score.needs: getattr(options, score.needs)}
     return replace(score, compute=partial(score.compute, **option))
+
+
+def formula_of(path: ScorePath, setting: Setting) -> ClassScore:
+    """A class score, as the formula of a class's counts that it is in this section."""
+    score = with_option(CLASS_SCORE[path.score.name], setting.options)
+    adjust, needs = path.spec.adjust, path.spec.needs
+    if adjust is None or needs is None:
+        return score
+    option = getattr(setting.options, needs)
+    # Adjusted counts are not numbers of trials, so the score's own method gives way to the default.
+    return replace(score, compute=lambda c: score.compute(adjust(c, option)), interval=None)
 
 
 def _positions(prepared: Prepared) -> Floats:

@@ -7,9 +7,9 @@ import numpy as np
 from fourfold.dataset.columns import Labels
 from fourfold.dataset.dataset import STRATA, AllRows
 from fourfold.metrics.counts import Codes, Floats, Mask, divide
-from fourfold.metrics.lazy import lazy
-from fourfold.metrics.record import record
-from fourfold.metrics.tally import Weights, group_slices, sum_by, tally
+from fourfold.metrics.matrix import Cells
+from fourfold.metrics.tally import Totals, Weights, group_slices, sum_by, tally
+from fourfold.record import lazy, record
 
 
 @record
@@ -29,6 +29,8 @@ class Strata:
     """The stratum of each labelled row."""
     weights: Weights
     """Each labelled row stands for its share of its stratum."""
+    counts: Weights
+    """Those of all rows."""
 
     @classmethod
     def of(cls, traffic: AllRows, grouping: Labels | None) -> "Strata":
@@ -49,7 +51,7 @@ class Strata:
         labelled = sum_by(of_row, len(totals.weight), counts)
         each = divide(totals.weight, labelled)[of_row]
         weights = Weights(each if counts is None else each * counts, True, counts)
-        return cls(filled, codes, totals.weight, labelled, of_row, weights)
+        return cls(filled, codes, totals.weight, labelled, of_row, weights, rows.weights)
 
     @property
     def predicted(self) -> Codes:
@@ -70,12 +72,30 @@ class Strata:
         if y_pred is None or not is_unlabelled.any():
             lacking[self.codes[0][is_unlabelled]] = True
             return lacking
-        columns = [*self.columns, y_pred]
-        sizes = [len(column.values) for column in columns]
-        (*codes, predicted), _ = tally([column.codes for column in columns], sizes, Weights())
-        in_unlabelled = is_unlabelled[_place_among(self.codes, codes, sizes[:-1])]
-        lacking[codes[0][in_unlabelled], np.minimum(predicted[in_unlabelled], size)] = True
+        cells = self.cells([y_pred], size)
+        in_unlabelled = is_unlabelled[cells.actual]
+        [predicted] = cells.predictions
+        lacking[cells.group[in_unlabelled], np.minimum(predicted[in_unlabelled], size)] = True
         return lacking
+
+    def cells(self, predictions: Sequence[Labels], size: int) -> Cells:
+        """All rows, counted by stratum and by some models' predictions.
+
+        A cell's true class is unknown, so its stratum stands in for that.
+        """
+        shape, champion = (len(self.columns[0].values), size), self.columns[2]
+        stratum: Codes = np.arange(len(self.rows))
+        totals = Totals.of_rows(self.rows)
+        of_column = {champion: self.predicted}
+        if others := [column for column in predictions if column is not champion]:
+            columns = [*self.columns, *others]
+            sizes = [len(column.values) for column in columns]
+            codes, totals = tally([column.codes for column in columns], sizes, self.counts)
+            own = len(self.columns)
+            stratum = _place_among(self.codes, codes[:own], sizes[:own])
+            of_column = dict(zip(columns, codes, strict=True))
+        predicted = [of_column[column] for column in predictions]
+        return Cells(shape, self.codes[0][stratum], stratum, predicted, totals)
 
 
 def _place_among(cells: Sequence[Codes], rows: Sequence[Codes], sizes: Sequence[int]) -> Codes:

@@ -11,9 +11,9 @@ from fourfold.dataset.dataset import AllRows, Prediction
 from fourfold.metrics.counts import Codes, Floats
 from fourfold.metrics.cuts import Spread, places_among
 from fourfold.metrics.intervals.clusters import ClusteredCells, design_effect
-from fourfold.metrics.record import record
 from fourfold.metrics.tally import group_slices, numbered, split_keys, sum_by, tally
 from fourfold.metrics.traffic_scores import FEWEST_FOR_PSI, stability_index
+from fourfold.record import record
 
 DECILES = [step / 10 for step in range(1, 10)]
 
@@ -34,6 +34,8 @@ class TrafficTotals:
 
 @record
 class ModelTraffic:
+    """One model's predictions for all rows, and their totals in the groups of any slice."""
+
     all_rows: AllRows
     prediction: Prediction
     positive: int | None
@@ -120,16 +122,17 @@ class ModelTraffic:
         usual = sum_by(predicted[reference][0], labels, predicted[reference][1])
         return [stability_index(sum_by(codes, labels, rows), usual) for codes, rows in predicted]
 
-    def effect(self, group: tuple[Labels, int] | None, alpha: float) -> float:
+    def effect(self, grouping: Labels | None, group: int, alpha: float) -> float:
         """The design effect of clusters on the share flagged. NaN if a row has no cluster."""
         rows, y_pred = self.all_rows.rows, self.prediction.y_pred
         if rows.clusters is None or y_pred is None:
             return 1
-        members = slice(None) if group is None else self.groupings[group[0]].members[group[1]]
+        members = slice(None) if grouping is None else self.groupings[grouping].members[group]
         clusters = rows.clusters[members]
         if not len(clusters) or np.isnan(clusters).any():
             return nan
         is_flagged = (y_pred.codes[members] == self.positive).view(np.uint8)
         cells = ClusteredCells.of(rows.weights[members], numbered(clusters)[1], [is_flagged], [2])
         slopes = cells.codes[0] - cells.codes[0] @ cells.units.weight
-        return design_effect(cells.units, slopes, np.ones(len(slopes), bool), scale=1).at(alpha)
+        every_cell = np.ones(len(slopes), bool)
+        return float(design_effect(cells.units, slopes, every_cell, scale=1).at(alpha))

@@ -5,11 +5,10 @@ import numpy as np
 from fourfold.dataset.columns import Labels
 from fourfold.dataset.dataset import STRATA, AllRows
 from fourfold.metrics.counts import Codes, Counts, Floats, Mask
-from fourfold.metrics.lazy import lazy
 from fourfold.metrics.post_strata import flagged_total
-from fourfold.metrics.record import record
 from fourfold.metrics.sweep import Sweep, ranked_sweep, running_total
 from fourfold.metrics.tally import Weights, numbered, sum_by
+from fourfold.record import lazy, record
 
 
 @record

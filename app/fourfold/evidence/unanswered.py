@@ -14,15 +14,15 @@ from fourfold.dataset.columns import Labels
 from fourfold.dataset.dataset import Dataset, Prediction
 from fourfold.dataset.prepare import Prepared, with_dropped_rows
 from fourfold.errors import InputError
-from fourfold.evidence.evidence import Evidence
 from fourfold.evidence.model import Model, models_of, scores_of
 from fourfold.evidence.setting import Setting
+from fourfold.evidence.slice import Evidence
 from fourfold.evidence.traffic import ModelTraffic
 from fourfold.labels import Label
 from fourfold.metrics.counts import Codes, Floats, Mask
-from fourfold.metrics.lazy import lazy
 from fourfold.metrics.prices import CellPrices
 from fourfold.metrics.tally import Weights, sum_by
+from fourfold.record import lazy
 from fourfold.report.sections import ThresholdUsed
 from fourfold.schemas.paths import ScorePath
 
@@ -115,11 +115,11 @@ def _unanswered_rows(evidence: Evidence) -> Mask:
     classes, given = evidence.classes, evidence.model.prediction
     is_unanswered = given.unanswered
     if is_unanswered is None:
-        is_unanswered = np.zeros(len(evidence.rows), bool)
+        is_unanswered = np.zeros(len(evidence.sample.rows), bool)
     # Of two classes, one may simply be absent from a batch.
     if len(classes) <= 2 or classes.task == "multilabel" or given.y_pred is None:
         return is_unanswered
-    listed = evidence.rows.vouched(evidence.model.setting.options)
+    listed = evidence.sample.rows.vouched(evidence.model.setting.options)
     off_list = evidence.true_rows == 0
     off_list[classes.codes([*listed, *given.score_labels])] = False
     if classes.positive is not None:
@@ -130,7 +130,7 @@ def _unanswered_rows(evidence: Evidence) -> Mask:
 
 
 def _filled(evidence: Evidence, fill: Fill, grouping: Labels | None) -> Evidence:
-    model, rows, given = evidence.model, evidence.rows, evidence.model.prediction
+    model, rows, given = evidence.model, evidence.sample.rows, evidence.model.prediction
     is_right = _taken_as_right(rows, fill.way, evidence.classes.positive)
     is_unanswered, checked = _unanswered_rows(evidence), _checked_class(evidence, fill)
     if fill.score.spec.source == "traffic":
@@ -156,7 +156,9 @@ def _filled(evidence: Evidence, fill: Fill, grouping: Labels | None) -> Evidence
     if given.y_score is None:
         scored = scores_of(rows, model.setting)
     else:
-        scored = replace(evidence.scored, scores=_filled_scores(evidence, given, dropped, is_right))
+        scored = replace(
+            evidence.sample.scored, scores=_filled_scores(evidence, given, dropped, is_right)
+        )
     return Evidence.of(replace(model, rows=rows, scored=scored))
 
 
@@ -179,7 +181,7 @@ def _wrong_answers(
     evidence: Evidence, score: ScorePath, checked: int | None, grouping: Labels | None
 ) -> Codes:
     """For each row, the mistake that it would be charged with."""
-    truth, size = evidence.rows.y_true.codes.astype(np.intp), len(evidence.classes)
+    truth, size = evidence.sample.rows.y_true.codes.astype(np.intp), len(evidence.classes)
     if size < 2:
         raise InputError("missing_field", "must list a second class.", "labels")
     argument = evidence.model.setting.arguments.get(score.score.needs)
@@ -189,7 +191,7 @@ def _wrong_answers(
         return np.where(is_high, argument.argmin(), argument.argmax())[truth]
 
     groups = np.zeros(len(truth), np.intp) if grouping is None else grouping.codes
-    answers = _next_class(truth, size, groups, evidence.rows.weights)
+    answers = _next_class(truth, size, groups, evidence.sample.rows.weights)
     if checked is not None:
         answers[truth != checked] = checked
     if isinstance(argument, CellPrices):
@@ -236,7 +238,7 @@ def _filled_tags(
 
 def _filled_scores(evidence: Evidence, given: Prediction, dropped: Mask, is_right: Mask) -> Floats:
     """A wrong answer gives its true class the lowest score, and every other class the highest."""
-    scored = evidence.scored
+    scored = evidence.sample.scored
     lowest, highest = 0.0, float(given.whole)
     if not given.whole:
         lowest, highest = float(scored.scores.min()) - 1, float(scored.scores.max()) + 1

@@ -1,146 +1,115 @@
-"""The value of any score on some counted rows, and the rows' influence on it."""
+"""The value of any score in each group of a slice."""
 
 from dataclasses import field
-from math import isnan, nan
+from math import isnan
 
 import numpy as np
 
-from fourfold.evidence.class_table import keyed
-from fourfold.evidence.counted import Counted
+from fourfold.evidence.counts import SliceCounts
 from fourfold.evidence.estimates import estimator_of
-from fourfold.evidence.influence import effect_on_cells, influence_on, is_of_cells
-from fourfold.evidence.samples import Scaled, formula_of
+from fourfold.evidence.influence import SliceInfluences
+from fourfold.evidence.setting import formula_of
 from fourfold.metrics.averages import row_values
 from fourfold.metrics.counts import Floats
-from fourfold.metrics.intervals.clusters import NO_EFFECT, DesignEffect, design_effect
-from fourfold.metrics.intervals.influence import Influence
-from fourfold.metrics.intervals.padded import Padded
-from fourfold.metrics.record import record
 from fourfold.metrics.registry import SECTION_SPECS, SectionSpec
 from fourfold.metrics.score import (
     BinScore,
     CostScore,
-    OverallScore,
+    CountsScore,
     Score,
     StandardError,
     SweepScore,
 )
 from fourfold.metrics.scored import mean_of_defined
 from fourfold.metrics.traffic_scores import TRUE_RATE
+from fourfold.record import record
 from fourfold.schemas.paths import ScorePath
 
 
 @record
-class Values(Counted):
-    """All that the interval methods work from."""
+class SliceValues:
+    """Each score's value in each group. Formulas of the counts run once for all groups."""
 
-    jackknives: dict[int, tuple[Scaled, dict[tuple[str, ...], Padded]]] = field(
-        default_factory=dict
-    )
-    """For the batch of sets that starts with this one, by its length: their sample, and the
-    jackknife of each list of scores."""
-    _values: dict[str, dict[str, float]] = field(default_factory=dict)
-    _influences: dict[str, Influence] = field(default_factory=dict)
-    _effects: dict[str, DesignEffect] = field(default_factory=dict)
+    counts: SliceCounts
+    influences: SliceInfluences
+    _sections: dict[str, Floats] = field(default_factory=dict)
 
-    def value(self, path: ScorePath, code: int | None = None) -> float:
-        """NaN if undefined, whatever `zero_division` is. `code` is the class, for `per_class`."""
-        spec = path.spec
+    def of(self, path: ScorePath, code: int | None = None) -> Floats:
+        """Shaped (groups,), and NaN if undefined, whatever `zero_division` is.
+
+        `code` is the class, for `per_class`.
+        """
+        model = self.counts.model
+        if path.spec.is_from_class_table:
+            return self.counts.table.plain(path.score)[:, model.setting.class_of(path, code) or 0]
+        names = [score.name for score in model.sections[path.section]]
+        values: Floats = self.section(path.section)[names.index(path.score.name)]
+        if path.spec.average:
+            return np.where(self.counts.table.only_stand_ins(path.score), np.nan, values)
+        return values
+
+    def section(self, name: str) -> Floats:
+        """As a report shows it, shaped (scores, groups). `per_class` adds an axis of classes."""
+        if name not in self._sections:
+            self._sections[name] = self._compute(SECTION_SPECS[name])
+        return self._sections[name]
+
+    def _compute(self, spec: SectionSpec) -> Floats:
+        counts, model = self.counts, self.counts.model
+        if spec.about == "each_class":
+            return counts.table.shown
         if spec.is_from_class_table:
-            own = self.classes.positive if code is None else code
-            return self.table.value(path.score, own or 0)
-        if spec.average and self.table.only_stand_ins(path.score):
-            return nan
-        return self.values(path.section)[path.score.name]
-
-    def values(self, section: str) -> dict[str, float]:
-        """The scores of a section as a report shows them, except those of `per_class`."""
-        if section not in self._values:
-            self._values[section] = self._compute(SECTION_SPECS[section])
-        return self._values[section]
-
-    def _compute(self, spec: SectionSpec) -> dict[str, float]:
-        if spec.is_from_class_table:
-            return self.table.of_class(self.classes.require_positive(spec.name))
-        scores = self.model.sections[spec.name]
-        if not self.is_complete and spec.source != "traffic":
-            return keyed(scores, [nan] * len(scores))
+            return counts.table.shown[..., model.setting.classes.require_positive(spec.name)]
         if spec.average:
-            return self.table.average(spec.average)
-        return keyed(scores, [float(self._compute_one(spec, score)) for score in scores])
+            values = counts.table.averages(spec.average)
+        else:
+            values = np.array([self._in_groups(spec, s) for s in model.sections[spec.name]], float)
+        if model.lacking is None or spec.source == "traffic":
+            return values
+        return np.where(counts.is_complete, values, np.nan)
 
-    def _compute_one(self, spec: SectionSpec, score: Score) -> float | Floats:
-        match spec.source:
-            case "decisions":
-                return self._of_decisions(score)
-            case "class_counts":
-                formula = formula_of(ScorePath(spec.name, score), self.model.setting)
-                return formula.compute(self.table.counts[self.classes.positive])
-            case "row_counts":
-                return self._mean_over_rows(score)
-            case "ranking" | "probabilities":
-                return self._of_scores(spec, score)
-            case "traffic":
-                return float(
-                    score.compute(estimator_of(self) if score is TRUE_RATE else self.traffic)
-                )
+    def _in_groups(self, spec: SectionSpec, score: Score) -> Floats | list[float]:
+        counts, setting = self.counts, self.counts.model.setting
+        if isinstance(score, CountsScore):
+            table = counts.table.counts
+            return np.asarray(score.compute(table.rescaled() if setting.sampled else table))
+        if spec.source == "class_counts":
+            formula = formula_of(ScorePath(spec.name, score), setting)
+            return formula.compute(counts.table.counts[:, setting.classes.positive])
+        return [self._in_group(spec, score, group) for group in range(len(counts))]
 
-    def _of_decisions(self, score: Score) -> float | Floats:
-        if isinstance(score, OverallScore):
-            return self.table.overall(score)
-        if isinstance(score, CostScore) and self.model.rows.costs:
-            return float(self.row_costs.sum())
-        return self._run(score, self.decisions)
-
-    def _mean_over_rows(self, score: Score) -> float:
-        values = row_values(score, self.counts_by_row, self.model.setting.options.zero_division)
-        defined = ~np.isnan(values)
-        return self.rows.weights[defined].mean(values[defined])
-
-    def _of_scores(self, spec: SectionSpec, score: Score) -> float:
+    def _in_group(self, spec: SectionSpec, score: Score, group: int) -> float:
+        counts, model = self.counts, self.counts.model
+        if score is TRUE_RATE:
+            return estimator_of(self.influences, group).true_rate()
+        if spec.source == "traffic":
+            return float(score.compute(counts.traffic[group]))
+        sample = counts.samples[group]
+        if spec.source == "row_counts":
+            values = row_values(score, counts.by_row(group), model.setting.options.zero_division)
+            defined = ~np.isnan(values)
+            return sample.rows.weights[defined].mean(values[defined])
+        if isinstance(score, CostScore) and model.rows.costs:
+            return float(sample.costs_of(sample.y_pred.codes).sum())
+        if spec.source == "decisions":
+            return self._run(
+                score, sample.tags if model.rows.is_multilabel else counts.matrix(group)
+            )
         if isinstance(score, BinScore):
-            return self._run(score, self.bins)
+            return self._run(score, sample.bins)
+        if isinstance(score, SweepScore) and sample.scored.is_binary:
+            return self._run(score, sample.scored.corners)
         if isinstance(score, SweepScore):
-            if self.scored.is_binary:
-                return self._run(score, self.scored.corners)
-            return mean_of_defined(self.scored.by_class.values[score])
-        value = self._run(score, self.scored)
-        if isinstance(score, StandardError) and self.is_clustered and not isnan(value):
-            value *= self.clustering(ScorePath(spec.name, score.of)).ratio ** 0.5
+            return mean_of_defined(sample.scored.by_class.values[score])
+        value = self._run(score, sample.scored)
+        if isinstance(score, StandardError) and model.is_clustered and not isnan(value):
+            value *= (
+                self.influences.design_effect(group, ScorePath(spec.name, score.of)).ratio ** 0.5
+            )
         return value
 
     def _run(self, score: Score, data: object) -> float:
         """The score's formula, with the option that it needs, if any."""
         if score.needs:
-            return float(score.compute(data, self.model.setting.arguments.get(score.needs)))
+            return float(score.compute(data, self.counts.model.setting.arguments.get(score.needs)))
         return float(score.compute(data))
-
-    def influence(self, path: ScorePath, code: int | None = None) -> Influence:
-        # Only those of scores are kept, since each holds a number per row.
-        if path.spec.uses_threshold:
-            return influence_on(self, path, code)
-        if str(path) not in self._influences:
-            self._influences[str(path)] = influence_on(self, path)
-        return self._influences[str(path)]
-
-    def effect(self, path: ScorePath, alpha: float) -> float:
-        """The design effect: what to divide the rows by, because they come in clusters."""
-        return self.clustering(path).at(alpha) if self.is_clustered else 1
-
-    def clustering(self, path: ScorePath) -> DesignEffect:
-        if str(path) not in self._effects:
-            self._effects[str(path)] = self._clustering(path)
-        return self._effects[str(path)]
-
-    def _clustering(self, path: ScorePath) -> DesignEffect:
-        if self.is_empty:
-            return NO_EFFECT
-        if is_of_cells(self, path):
-            return effect_on_cells(self.clustered_cells, [self], path)
-        return self.design_effect(self.influence(path))
-
-    def design_effect(self, influence: Influence) -> DesignEffect:
-        if self.is_empty:
-            return NO_EFFECT
-        scale = influence.scale() / self.rows.weights.total(len(self.rows))
-        return design_effect(self.clustered_rows, influence.slopes, influence.subpopulation, scale)

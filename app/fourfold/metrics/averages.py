@@ -5,11 +5,10 @@ from typing import Literal
 
 import numpy as np
 
+from fourfold.metrics.class_sums import ClassSums
 from fourfold.metrics.counts import Counts, Floats, Mask, divide
-from fourfold.metrics.lazy import lazy
-from fourfold.metrics.pooled import Pooled
-from fourfold.metrics.record import record
 from fourfold.metrics.score import ClassScore, Score
+from fourfold.record import lazy, record
 
 ZeroDivision = Literal[0, 1, "skip"] | None
 
@@ -39,37 +38,49 @@ def row_values(score: Score, counts: Counts, zero_division: ZeroDivision) -> Flo
 
 @record
 class Averaging:
-    """How some scores are averaged. They go together, because each NumPy call has a fixed cost."""
+    """How some scores are averaged. They go together, because each NumPy call has a fixed cost.
+
+    Masks are shaped (groups, classes), and values (…, scores, groups, classes).
+    """
 
     scores: Sequence[ClassScore]
     seen: Mask
-    """The listed classes that have weight. It may have a row for each of several sets of rows."""
+    """The listed classes that have weight."""
     named: Mask
     """The listed classes that the caller named, with weight or without."""
+    is_true: Mask
+    """The listed classes that have true rows."""
     zero_division: ZeroDivision
 
-    def statistic(self, average: str) -> Pooled:
+    def __getitem__(self, groups: slice) -> "Averaging":
+        seen, named, is_true = self.seen[groups], self.named[groups], self.is_true[groups]
+        return Averaging(self.scores, seen, named, is_true, self.zero_division)
+
+    def statistic(self, average: str) -> ClassSums:
         if average == "micro":
             seen = self.seen.astype(np.float64)
-            return Pooled(
+            return ClassSums(
                 lambda c: (c.tp * seen, c.fp * seen, c.fn * seen, c.tn * seen),
-                lambda *sums: self.values(Counts(*sums)),
+                lambda *sums: self._values(Counts(*sums), axis=-2),
             )
-        return Pooled(lambda c: self.mean_terms(average, self.values(c), c), divide)
+        return ClassSums(lambda c: self.mean_terms(average, self._values(c, axis=-3), c), divide)
 
-    def value(self, score: ClassScore, counts: Counts) -> Floats:
-        return shown(score, score.compute(counts), self.zero_division)
-
-    def values(self, counts: Counts) -> Floats:
-        return np.concatenate([self.value(score, counts) for score in self.scores], -2)
+    def _values(self, counts: Counts, axis: int) -> Floats:
+        values = [shown(score, score.compute(counts), self.zero_division) for score in self.scores]
+        return np.stack(values, axis)
 
     def mean_terms(self, average: str, values: Floats, counts: Counts) -> tuple[Floats, Floats]:
-        undefined = np.isnan(values)
-        weight = self._members * counts.support if average == "weighted" else self._members
+        undefined, weight = np.isnan(values), self._members
+        if average == "weighted":
+            support = counts.support
+            if self.zero_division in (0, 1):
+                # With no support to weigh by, scikit-learn's zero_division gives the plain mean.
+                support = np.where(self.is_true.any(-1, keepdims=True), support, 1)
+            weight = weight * support[..., None, :, :]
         if self.zero_division == "skip":
             weight = weight * ~undefined
         elif weight.shape != values.shape:
-            weight = weight * np.ones(values.shape)
+            weight = np.broadcast_to(weight, values.shape)
         # An undefined score counts as its worst value, so that ignoring a class never pays.
         return np.where(undefined, self._worst, values) * weight, weight
 
@@ -81,5 +92,4 @@ class Averaging:
 
     @lazy
     def _worst(self) -> Floats:
-        worst = np.array([score.worst for score in self.scores], np.float64)
-        return worst.reshape(-1, *[1] * self.seen.ndim)
+        return np.array([score.worst for score in self.scores], np.float64)[:, None, None]

@@ -1,13 +1,13 @@
 """The four counts that every score is a formula of."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fourfold.metrics.lazy import lazy
+from fourfold.record import lazy
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.integer[Any]]
@@ -57,14 +57,14 @@ class Counts:
         """Whether the class has any weight among the true or the predicted labels."""
         return self.support + self.fp > 0
 
-    @classmethod
-    def of_each(cls, parts: Sequence["Counts"]) -> "Counts":
-        """With a new first axis, along which the parts lie."""
-        table = np.array([(each.tp, each.fp, each.fn, each.tn) for each in parts])
-        return cls(*np.ascontiguousarray(table.swapaxes(0, 1)))
-
     def stacked(self) -> Floats:
         return np.array([self.tp, self.fp, self.fn, self.tn])
+
+    def each_moved(self, steps: Floats) -> "Counts":
+        """Four copies along a new first axis, each with its step added to that one count."""
+        copies = np.repeat(self.stacked()[:, None], 4, axis=1)
+        copies[range(4), range(4)] += steps
+        return Counts(*copies)
 
     def apply(self, change: Callable[[Floats], Floats]) -> "Counts":
         return Counts(change(self.tp), change(self.fp), change(self.fn), change(self.tn))

@@ -2,8 +2,11 @@
 
 import numpy as np
 
-from fourfold.metrics.counts import Floats, Mask
+from fourfold.metrics.counts import Counts, Floats, Mask
+from fourfold.metrics.intervals.jackknife import class_jackknife
 from fourfold.metrics.intervals.mover import wilson
+from fourfold.metrics.intervals.padded import PaddedEstimate
+from fourfold.metrics.intervals.padding_weight import AddedRow
 
 
 def harm_at(thresholds: Floats) -> Floats:
@@ -25,6 +28,18 @@ def net_benefit_interval(
     rest = (1 - true_share) * (1 - false_share)
     correlation = -np.sqrt(true_share * false_share / np.where(rest > 0, rest, 1))
     return gain.minus(alarms.times(harm_at(thresholds)), correlation).T
+
+
+def padded_net_benefit(
+    counts: Counts, squares: Counts, thresholds: Floats, added: AddedRow
+) -> PaddedEstimate:
+    """For sample weights, from the counts at each threshold and their sums of squared weights."""
+
+    def of_counts(counts: Counts) -> Floats:
+        return net_benefit(counts.tp / counts.total, counts.fp / counts.total, thresholds)
+
+    ends = np.array(np.broadcast_arrays(-harm_at(thresholds), 1))
+    return class_jackknife(of_counts, 0, counts, squares, added, ends)
 
 
 def interval_at_prevalence(

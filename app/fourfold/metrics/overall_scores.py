@@ -6,11 +6,19 @@ from math import inf
 import numpy as np
 
 from fourfold.metrics.class_scores import recall
+from fourfold.metrics.class_sums import ClassSums
 from fourfold.metrics.counts import Counts, Floats, divide
 from fourfold.metrics.intervals.slopes import of_cost, of_ordinal_kappa
 from fourfold.metrics.matrix import Matrix
-from fourfold.metrics.pooled import Pooled
-from fourfold.metrics.score import Binomial, ByInfluence, CostScore, Jackknife, OverallScore, Score
+from fourfold.metrics.score import (
+    Binomial,
+    ByInfluence,
+    CostScore,
+    CountsScore,
+    Jackknife,
+    OverallScore,
+    Score,
+)
 
 
 def agreement(c: Counts) -> Floats:
@@ -47,9 +55,8 @@ def quadratic_kappa(matrix: Matrix, position: Floats) -> Floats:
     return 1 - divide(divide(matrix.weight, total) @ distance**2, by_chance)
 
 
-def majority_accuracy(matrix: Matrix) -> Floats:
-    support = matrix.counts.support.tolist()
-    return divide(max(support), sum(support))
+def majority_accuracy(c: Counts) -> Floats:
+    return divide(np.maximum.reduce(c.support, -1), np.add.reduce(c.support, -1))
 
 
 OVERALL_SCORES = (
@@ -57,14 +64,14 @@ OVERALL_SCORES = (
         name="accuracy",
         formula="correct rows / n",
         meaning="What share of all rows is predicted rightly? It flatters when a class dominates.",
-        compute=Pooled(lambda c: (c.tp, c.support), divide),
+        compute=ClassSums(lambda c: (c.tp, c.support), divide),
         interval=Binomial(lambda c: (c.tp.sum(-1), c.fn.sum(-1))),
     ),
     OverallScore(
         name="balanced_accuracy",
         formula="mean recall over the classes that have true rows",
         meaning="What would accuracy be if every class were equally common?",
-        compute=Pooled(lambda c: (np.fmax(recall(c), 0), np.sign(c.support)), divide),
+        compute=ClassSums(lambda c: (np.fmax(recall(c), 0), np.sign(c.support)), divide),
         interval=Jackknife(over_true_classes=True),
     ),
     OverallScore(
@@ -75,7 +82,7 @@ OVERALL_SCORES = (
         meaning="How strongly do predictions correlate with the truth? 0 is chance, 1 is perfect.",
         undefined="the true labels, or the predicted ones, are all the same",
         low=-1,
-        compute=Pooled(
+        compute=ClassSums(
             lambda c: (agreement(c), c.support * (c.fp + c.tn), c.predicted * (c.fn + c.tn)),
             correlation,
         ),
@@ -87,11 +94,11 @@ OVERALL_SCORES = (
         meaning="How much of the way from chance agreement to perfect does the model get?",
         undefined="every true and predicted label is the same",
         low=-1,
-        compute=Pooled(lambda c: (agreement(c), c.support * (c.fn + c.tn)), divide),
+        compute=ClassSums(lambda c: (agreement(c), c.support * (c.fn + c.tn)), divide),
     ),
 )
 
-MAJORITY_ACCURACY = Score(
+MAJORITY_ACCURACY = CountsScore(
     name="majority_accuracy",
     aliases=("no_information_rate",),
     formula="rows of the commonest class / n",

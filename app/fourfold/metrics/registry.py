@@ -10,7 +10,6 @@ from typing import Literal, TypeVar
 from fourfold.metrics.averages import AVERAGES
 from fourfold.metrics.class_scores import CLASS_SCORES, at_prevalence
 from fourfold.metrics.counts import Counts
-from fourfold.metrics.lazy import lazy
 from fourfold.metrics.overall_scores import COST, MAJORITY_ACCURACY, ORDINAL_KAPPAS, OVERALL_SCORES
 from fourfold.metrics.ranking_scores import (
     BIN_SCORES,
@@ -25,6 +24,7 @@ from fourfold.metrics.ranking_scores import (
 from fourfold.metrics.score import Score
 from fourfold.metrics.tags import MULTILABEL_SCORES
 from fourfold.metrics.traffic_scores import TRAFFIC_SCORES
+from fourfold.record import lazy
 
 AnyScore = TypeVar("AnyScore", bound=Score)
 

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any, Literal, NamedTuple
 
-from fourfold.metrics.counts import Counts, Floats, divide
+import numpy as np
+
+from fourfold.metrics.class_sums import ClassSums
+from fourfold.metrics.counts import Counts, Floats, Mask, divide
 from fourfold.metrics.intervals.delong import AucDifference
 from fourfold.metrics.intervals.influence import Influence
-from fourfold.metrics.lazy import lazy
-from fourfold.metrics.pooled import Pooled
+from fourfold.record import lazy
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +21,12 @@ class Binomial:
     trials: Callable[[Counts], tuple[Floats, Floats]]
     """The hits and the misses."""
     rescale: Callable[[Floats], Floats] = lambda share: share
+
+    @property
+    def outcomes(self) -> Mask:
+        """Which of a class's four counts it is made of."""
+        hits, misses = self.trials(Counts(*np.eye(4)))
+        return hits + misses > 0
 
     def __call__(self, counts: Counts) -> Floats:
         hits, misses = self.trials(counts)
@@ -130,11 +138,15 @@ class ClassScore(Score):
             object.__setattr__(self, "interval", Jackknife())
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class OverallScore(Score):
-    """A score of the whole matrix."""
+class CountsScore(Score):
+    """A formula of all classes' counts, which are shaped (groups, classes)."""
 
-    compute: Pooled
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class OverallScore(CountsScore):
+    """One that is made of sums over the classes, from which its interval follows."""
+
+    compute: ClassSums
     interval: Binomial | Jackknife = Jackknife()
 
 

@@ -15,14 +15,13 @@ from fourfold.metrics.calibration import (
 )
 from fourfold.metrics.counts import Codes, Floats, Mask
 from fourfold.metrics.intervals.delong import Placements, row_placements, swept_placements
-from fourfold.metrics.intervals.padding_weight import is_stratified_by_truth
-from fourfold.metrics.lazy import lazy
+from fourfold.metrics.intervals.padding_weight import follows
 from fourfold.metrics.ranking import against_each_class, roc_auc
 from fourfold.metrics.recalibration import Fit, as_log_odds, fit_intercept, fit_slope
-from fourfold.metrics.record import record
 from fourfold.metrics.score import Score
 from fourfold.metrics.sweep import Sweep, ranked_corners, ranked_sweep, sweep_scores
 from fourfold.metrics.tally import Weights
+from fourfold.record import lazy, record
 
 
 @record
@@ -34,7 +33,7 @@ class ByClass:
 
 @record
 class Scored:
-    """One score per row for the positive class, or a score for every class."""
+    """One group's scores, shaped (rows,) for the positive class or else (rows, classes)."""
 
     truth: Codes | Mask
     """Each row's class, or with several per row, an indicator for every class."""
@@ -107,12 +106,12 @@ class Scored:
     @lazy
     def is_stratified(self) -> bool:
         """Whether the weights depend on the true class, and the scores cannot explain them too."""
-        if not is_stratified_by_truth(self.truth, self.weights):
-            return False
-        if not self.weights.sampled or not self.is_binary:
+        if not self.weights.sampled:
             return True
+        if self.truth.ndim > 1 or not follows(np.asarray(self.truth), self.weights):
+            return False
         # If the scores separate the classes fully, the weights may depend on either.
-        return bool(0 < roc_auc(self.corners) < 1)
+        return not self.is_binary or 0 < roc_auc(self.corners) < 1
 
     @lazy
     def placements(self) -> Placements:

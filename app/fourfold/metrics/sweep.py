@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from fourfold.metrics.counts import Codes, Counts, Floats, Mask
-from fourfold.metrics.lazy import lazy
-from fourfold.metrics.record import record
 from fourfold.metrics.tally import Weights, looked_up
+from fourfold.record import lazy, record
 
 # OpenBLAS spreads a longer dot product over threads, which is far slower when cores are busy.
 PIECE = 2**13

@@ -6,9 +6,9 @@ import numpy as np
 
 from fourfold.metrics.counts import FN, FP, TP, Codes, Counts, Floats, Mask, divide
 from fourfold.metrics.intervals.influence import Influence
-from fourfold.metrics.lazy import lazy
 from fourfold.metrics.score import ByInfluence, MultilabelScore
 from fourfold.metrics.tally import Weights, split_keys, sum_by
+from fourfold.record import lazy
 
 MULTILABEL_SCORES = (
     MultilabelScore(
@@ -68,12 +68,6 @@ class Outcomes:
         kept = classes[self.code]
         tp, fp, fn = _by_kind(self.kind[kept], self.row[kept], self.rows, None)
         return Counts(tp, fp, fn, classes.sum() - tp - fp - fn)
-
-    @lazy
-    def row_totals(self) -> Counts:
-        """The counts as numbers of rows, whatever those weigh."""
-        each = self.weights.rows_each()
-        return self.class_counts(each) if self.weights.sampled and each is not None else self.counts
 
 
 def _of_mean(tags: Outcomes, values: Floats, step: float) -> Influence:

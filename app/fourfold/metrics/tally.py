@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fourfold.metrics.counts import Codes, Floats, Mask, divide
-from fourfold.metrics.record import record
+from fourfold.record import record
 
 SMALL_TABLE = 2**14
 # Up to here, a pass over the bytes for each cell is quicker than bincount.
@@ -26,12 +26,14 @@ class Weights:
     sampled: bool = False
     repeats: Floats | None = None
     """Beside sample weights: how many identical rows share each."""
+    are_amounts: bool = False
+    """Whether sample weights vary from row to row, and so show no design of the sample."""
 
     def __getitem__(self, rows: Any) -> "Weights":
         if self.values is None:
             return self
         repeats = None if self.repeats is None else self.repeats[rows]
-        return Weights(self.values[rows], self.sampled, repeats)
+        return Weights(self.values[rows], self.sampled, repeats, self.are_amounts)
 
     @property
     def counts(self) -> Floats | None:
@@ -68,9 +70,19 @@ class Weights:
             return 1
         return float(np.max(self.of_one_row(), initial=0)) or 1
 
+    def of_next_row(self) -> float:
+        """What a row that the sample lacks is taken to weigh: the most, or for amounts Σw² / Σw."""
+        if not self.are_amounts or self.values is None or not self.values.any():
+            return self.heaviest()
+        return self.total(len(self.values)) / self.effective(len(self.values))
+
+    def of_row_like_each(self) -> Floats | float:
+        """What one more row would weigh, were it otherwise like each of these."""
+        return self.of_next_row() if self.are_amounts else self.of_one_row()
+
     def share_of_next(self, sent: int) -> float:
-        """The share of all weight that one more row would have, were it as heavy as any."""
-        return self.heaviest() / (self.total(sent) + self.heaviest())
+        """The share of all weight that one more row would have."""
+        return self.of_next_row() / (self.total(sent) + self.of_next_row())
 
     def counted(self) -> Mask | bool:
         """The rows that have any weight."""
@@ -127,7 +139,7 @@ class Totals:
             return Totals.of_rows(self.rows[cells])
         return Totals(*(values[cells] for values in vars(self).values()))
 
-    def divided(self, scale: float) -> "Totals":
+    def divided(self, scale: Floats) -> "Totals":
         extremes = self.heaviest / scale, self.lightest / scale
         return Totals(self.weight / scale, self.rows, self.effective, *extremes)
 

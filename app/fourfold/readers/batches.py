@@ -14,7 +14,6 @@ from fourfold.dataset.columns import Column, Labels, Numbers, squeezed
 from fourfold.dataset.groups import crossings
 from fourfold.dataset.origin import Origin
 from fourfold.errors import InputError, Path, show_some, within
-from fourfold.metrics.record import record
 from fourfold.metrics.tally import sum_by
 from fourfold.readers.advice import advised
 from fourfold.readers.arrays import (
@@ -29,6 +28,7 @@ from fourfold.readers.label_lists import checked_labels
 from fourfold.readers.repeats import counted_rows
 from fourfold.readers.request import ColumnSource, Decoded
 from fourfold.readers.tensors import unwrapped
+from fourfold.record import record
 from fourfold.schemas.requests import Given, Kind, RowsRequest
 
 Batch = dict[Path, Any]

@@ -82,10 +82,6 @@ class Scores(Section):
     declared: ClassVar[Sequence[Score]] = ()
     holds_defaults: ClassVar[bool] = True
 
-    @classmethod
-    def of_values(cls, values: Mapping[str, Any]) -> Self:
-        return cls.of({name: None if value != value else value for name, value in values.items()})
-
 
 def defined(value: float) -> float | None:
     """Undefined is NaN in the arithmetic, and None in a report."""

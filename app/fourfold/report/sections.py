@@ -33,6 +33,7 @@ Cause = Literal[
     "no_rows",
     "unanswered",
     "undefined",
+    "one_answer",
     "classes_differ",
     "no_interval",
     "fitted_threshold",

@@ -6,12 +6,11 @@ from typing import Literal
 
 from fourfold.dataset.prepare import Prepared
 from fourfold.errors import InputError
-from fourfold.evidence.evidence import Evidence
 from fourfold.evidence.features import NamedFeature, feature_of, most_values
 from fourfold.evidence.model import Model, models_of
 from fourfold.evidence.setting import Setting
-from fourfold.metrics.lazy import lazy
-from fourfold.metrics.record import record
+from fourfold.evidence.slice import Evidence
+from fourfold.record import lazy, record
 from fourfold.render.blocks import Passage, Topic
 from fourfold.render.flat import Row
 from fourfold.render.plot import Chart

@@ -6,8 +6,8 @@ from typing import Any
 
 from fourfold.dataset.prepare import Prepared
 from fourfold.errors import InputError, show, show_some
-from fourfold.evidence.evidence import Evidence
 from fourfold.evidence.pair import Pair
+from fourfold.evidence.slice import Evidence
 from fourfold.evidence.unanswered import Unanswered
 from fourfold.metrics.ranking_scores import top
 from fourfold.report.reports import ComparisonReport
@@ -62,7 +62,7 @@ def compare(prepared: Prepared) -> ComparisonReport:
         own_gates[1:] = gates = judge_gates(checks, subjects, unanswered)
         gate = joined(gates)
         # The champion is shown against the fixed bounds, though it cannot fail the comparison.
-        if fixed := [c for c in checks if c.max_drop is None and champion.holds(c.score)]:
+        if fixed := [c for c in checks if c.max_drop is None and champion.model.holds(c.score)]:
             own_gates[:1] = judge_gates(fixed, [Subject(champion, 0, groupings)], unanswered)
     reports = list(map(report_on, studies, own_gates))
     return ComparisonReport(gate=gate, comparisons=comparisons, reports=reports)
@@ -71,8 +71,10 @@ def compare(prepared: Prepared) -> ComparisonReport:
 def _comparison(subject: Subject, study: Study, challengers: int) -> Comparison:
     pair, setting = subject.pair, subject.whole.model.setting
     decide_by, alpha = setting.options.decide_by, setting.options.alpha or 0
-    paths = [path for path in _listed(setting.options) if pair.holds(path) and path.score.interval]
-    if not pair.holds(decide_by):
+    paths = [
+        path for path in _listed(setting.options) if pair.slice.holds(path) and path.score.interval
+    ]
+    if not pair.slice.holds(decide_by):
         shared = [str(path) for path in paths if path.score.better != "neither"]
         complaint = (
             f"is {decide_by}, which {show(_name(pair.champion))} and "
@@ -81,7 +83,7 @@ def _comparison(subject: Subject, study: Study, challengers: int) -> Comparison:
         )
         if not decide_by.spec.uses_threshold:
             complaint += " It needs y_score from both, of a kind and shape that give it."
-        elif not pair.predicts:
+        elif not pair.slice.predicts:
             complaint += " Raw scores need a threshold to make predictions."
         elif decide_by.section == "binary":
             complaint += " The binary ones need positive_label."
@@ -89,8 +91,8 @@ def _comparison(subject: Subject, study: Study, challengers: int) -> Comparison:
     if fault := unlike(pair, decide_by):
         raise InputError("invalid_value", f"is {decide_by}, which {fault}", "decide_by")
     test = None
-    if pair.has_cells and not setting.sampled and not pair.champion.is_empty:
-        old, new, p_value = pair.mcnemar(alpha)
+    if pair.slice.has_cells and not setting.sampled and not pair.champion.is_empty:
+        old, new, p_value = pair.slice.mcnemar(alpha)
         test = McNemar(only_champion_right=old, only_challenger_right=new, p_value=p_value)
 
     # Bonferroni: with enough challengers or groups, one would otherwise win or lose by chance.
@@ -101,8 +103,8 @@ def _comparison(subject: Subject, study: Study, challengers: int) -> Comparison:
         SliceDifferences(
             by=each.by,
             groups=[
-                _in_group(value, own, alpha, strict / groups)
-                for value, own in zip(each.values, subject.pairs[each.by], strict=True)
+                _in_group(value, subject.pairs[each.by][group], alpha, strict / groups)
+                for group, value in enumerate(each.values)
             ],
         )
         for each in subject.slices.values()
@@ -151,8 +153,8 @@ def _difference(pair: Pair, path: ScorePath, alpha: float) -> Difference:
     found = Difference(
         score=str(path), difference=defined(gain.value), interval=gain.interval(alpha)
     )
-    if pair.has_test(path) and not isnan(gain.value):
-        found.p_value = defined(pair.p_value(path, alpha))
+    if pair.slice.has_test(path) and not isnan(gain.value):
+        found.p_value = defined(pair.slice.p_value(path, alpha))
     return found
 
 

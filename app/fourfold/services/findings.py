@@ -7,7 +7,7 @@ import numpy as np
 
 from fourfold.dataset.doubts import DOUBTS
 from fourfold.errors import show_some
-from fourfold.evidence.evidence import Evidence
+from fourfold.evidence.slice import Evidence
 from fourfold.labels import Label
 from fourfold.metrics.counts import Mask
 from fourfold.report.sections import Finding
@@ -60,7 +60,7 @@ def labels_where(evidence: Evidence, which: Mask) -> list[Label]:
 def labels_left_out(evidence: Evidence) -> str:
     """Some of those that `labels` leaves out. One that only another model predicts is not its."""
     is_listed = np.arange(evidence.classes.size) < evidence.classes.listed
-    return some_labels(evidence, evidence.table.counts.seen & ~is_listed)
+    return some_labels(evidence, evidence.counts.seen & ~is_listed)
 
 
 def some_labels(evidence: Evidence, which: Mask, most: int = 5) -> str:

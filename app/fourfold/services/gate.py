@@ -6,7 +6,7 @@ from itertools import islice, product
 from math import nan
 
 from fourfold.errors import InputError, within
-from fourfold.evidence.evidence import Estimate
+from fourfold.evidence.slice import Estimate
 from fourfold.evidence.unanswered import Fill, Unanswered, Way
 from fourfold.report.section import defined
 from fourfold.report.sections import CheckResult, Gate, Status

@@ -63,11 +63,14 @@ def outcome_of(target: Target, parts: int) -> Outcome:
     low, high = estimate.interval(level) or interval
     if high < least or low > most:
         return Outcome("fail", interval=interval)
+    if not meets and check.score.spec.uses_threshold and model.gives_one_answer:
+        reason = "It misses, and the model gives every labelled row the same answer."
+        return Outcome("inconclusive", "one_answer", reason, interval)
     bounds = check.wanted.limits().values()
     if any(abs(estimate.value - bound) <= ON_THE_BOUND + target.slack for bound in bounds):
         reason = "The value lies on the bound, where more rows would not decide it. Allow a margin."
         return Outcome("inconclusive", "few_rows", reason, interval)
-    units = "clusters" if target.evidence.is_clustered else "rows"
+    units = "clusters" if target.evidence.model.is_clustered else "rows"
     reason = f"The interval spans the bound. More {units} would decide it."
     if interval[1] < least or interval[0] > most:
         reason = "It misses, but among this many checks that could be chance."

@@ -10,16 +10,16 @@ import numpy as np
 from fourfold.dataset.columns import Labels
 from fourfold.dataset.groups import implied_references
 from fourfold.errors import InputError, show, show_some
-from fourfold.evidence.evidence import Estimate, Evidence
-from fourfold.evidence.pair import Pair
-from fourfold.evidence.samples import class_of, formula_of
+from fourfold.evidence.pair import Pair, PairedSlice
+from fourfold.evidence.setting import formula_of
+from fourfold.evidence.slice import Estimate, Evidence
 from fourfold.labels import Label
 from fourfold.metrics.averages import stand_in
 from fourfold.metrics.counts import Counts
-from fourfold.metrics.lazy import lazy
 from fourfold.metrics.ranking_scores import k_of
 from fourfold.metrics.registry import CLASS_SCORE
 from fourfold.metrics.traffic_scores import PSI
+from fourfold.record import lazy
 from fourfold.report.sections import Cause, GroupValue, as_key
 from fourfold.schemas.paths import ScorePath
 from fourfold.schemas.rules import ROUNDING, Check
@@ -49,11 +49,11 @@ class Subject:
     @lazy
     def pair(self) -> Pair:
         assert self.champion is not None
-        return Pair(self.champion, self.whole)
+        return PairedSlice(self.champion.slice, self.whole.slice)[0]
 
     @lazy
-    def pairs(self) -> dict[str, list[Pair]]:
-        return {by: self.pair.by(grouping) for by, grouping in self.groupings.items()}
+    def pairs(self) -> dict[str, PairedSlice]:
+        return {by: self.pair.slice.by(grouping) for by, grouping in self.groupings.items()}
 
     def reference(self, of: Sliced) -> Evidence:
         assert of.reference is not None
@@ -179,7 +179,7 @@ def _obstacle(evidence: Evidence, path: ScorePath, code: int | None, where: str)
         return Obstacle("no_rows", f"No row was scored {where}.")
     if not evidence.is_complete and isnan(evidence.value(path, code)):
         return Obstacle("no_rows", f"It needs a stratum in which no row is labelled {where}.")
-    if evidence.averages_one_class(path):
+    if evidence.slice.averages_one_class(path)[evidence.group]:
         reason = f"It is an average over classes, and only one class is true {where}."
         return Obstacle("few_rows", reason)
     if not isnan(evidence.value(path, code)):
@@ -201,10 +201,10 @@ def _traffic_obstacle(evidence: Evidence, path: ScorePath, where: str) -> Obstac
 
 def _lacks_true_rows(evidence: Evidence, path: ScorePath, code: int | None) -> bool:
     """Whether a score is undefined because of the truth, and would be for a perfect model too."""
-    own = class_of(path, evidence.table, code) if evidence.predicts else None
+    own = evidence.model.setting.class_of(path, code) if evidence.model.predicts else None
     if own is None:
         return bool(np.count_nonzero(evidence.true_rows) < 2)
-    counts = evidence.table.counts[[own]]
+    counts = evidence.counts[[own]]
     positives, negatives = counts.support, counts.fp + counts.tn
     if positives[0] > 0 and negatives[0] > 0:
         return False
@@ -220,24 +220,24 @@ def unlike(pair: Pair, path: ScorePath) -> str | None:
     # A class that one model invents adds true negatives to its micro averages.
     uses_true_negatives = not CLASS_SCORE[score.name].ignores_true_negatives
     counts_classes = average == "macro" or (average == "micro" and uses_true_negatives)
-    old, new = pair.champion.table, pair.challenger.table
-    if counts_classes and not np.array_equal(old.averaging.seen, new.averaging.seen):
-        if pair.champion.group is None:
+    old, new = pair.champion, pair.challenger
+    if counts_classes and not np.array_equal(old.averaged, new.averaged):
+        if old.slice.counts.grouping is None:
             return f'{OTHER_CLASSES} Set labels to "y_true".'
         # No choice of labels helps here, since the class may be true in another group.
         return f"{OTHER_CLASSES} overall.balanced_accuracy counts only a group's true classes."
-    chosen = old.averaging.zero_division
+    chosen = old.model.setting.options.zero_division
     if average != "micro" and (chosen == "skip" or stand_in(score, chosen) == 1):
-        codes = np.flatnonzero(old.averaging.seen & new.averaging.seen).tolist()
-        undefined = [[isnan(table.value(score, code)) for code in codes] for table in (old, new)]
-        if undefined[0] != undefined[1]:
+        in_both = old.averaged & new.averaged
+        before, now = (each.slice.counts.table.plain(score)[each.group] for each in pair.both)
+        if (np.isnan(before) != np.isnan(now))[in_both].any():
             return "rewards the model for which a class is undefined. Leave zero_division out."
     return None
 
 
 def _check_applies(check: Check, subject: Subject) -> None:
     whole, path = subject.whole, check.score
-    if not whole.holds(path):
+    if not whole.model.holds(path):
         raise _not_held(path, whole)
     if (k_of(path.score) or 0) >= len(whole.classes):
         complaint = f"is {path}, which is 1 for any model, with {len(whole.classes)} classes."
@@ -246,7 +246,7 @@ def _check_applies(check: Check, subject: Subject) -> None:
         complaint = "counts rows, which weighted matrices do not hold."
         raise InputError("conflicting_options", complaint, "min_support")
     if check.max_drop is not None:
-        if not subject.pair.holds(path):
+        if not subject.pair.slice.holds(path):
             complaint = f"is {path}, which the champion's output does not give in the same sense."
             raise InputError("unknown_score", complaint, "score")
         if check.each is None and (fault := unlike(subject.pair, path)):
@@ -261,7 +261,7 @@ def _not_held(path: ScorePath, whole: Evidence) -> InputError:
         remedy = f"Its {path.section} has {', '.join(score.name for score in shown)}."
         if path.score.needs == "missing_truth":
             remedy += ' This needs positive_label, and "missing_truth": "estimate".'
-    elif not whole.predicts:
+    elif not whole.model.predicts:
         remedy += " Raw scores need a threshold to make predictions."
     elif path.spec.about == "positive_class" and not path.spec.needs:
         # With one label per row, micro and weighted averages hide a rare class as accuracy does.
@@ -298,9 +298,9 @@ def _classes(check: Check, evidence: Evidence) -> Sequence[int | None]:
     if check.label is None and evidence.is_empty:
         return [None]
     if check.label is None:
-        seen = evidence.table.averaging.seen
+        seen = evidence.averaged
         if check.max_drop is not None and _needs_true_rows(check.score):
-            seen = seen & (evidence.table.counts.support > 0)
+            seen = seen & (evidence.counts.support > 0)
         return list(np.flatnonzero(seen).tolist())
     if (code := evidence.classes.find(check.label, "label")) >= evidence.classes.listed:
         raise InputError("unknown_label", "is left out by labels. List it there.", "label")
@@ -324,7 +324,7 @@ def _is_skipped(
     spec = check.score.spec
     if spec.source == "traffic":
         return evidence.traffic.n < check.min_support
-    is_binary_ranking = spec.source == "ranking" and evidence.scored.is_binary
+    is_binary_ranking = spec.source == "ranking" and evidence.sample.scored.is_binary
     if is_binary_ranking or spec.about == "positive_class":
         code = evidence.classes.positive
     rows, rests_on = evidence.n or 0, check.score.score.rests_on

@@ -1,12 +1,15 @@
-"""The sections of scores, for the whole or for a group. Each is None where it does not apply."""
+"""The sections of scores, for each group of a slice. One is None where it does not apply.
 
-from collections.abc import Iterable, Mapping
-from operator import ne
+All rows together are a slice of one group, so a report takes the first of each list.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
+import numpy as np
+
 from fourfold.evidence.class_table import keyed
-from fourfold.evidence.evidence import Evidence
-from fourfold.labels import Label
+from fourfold.evidence.slice import Slice
 from fourfold.metrics.counts import Floats
 from fourfold.report.scores import (
     Averages,
@@ -21,84 +24,98 @@ from fourfold.report.scores import (
     TopKInterval,
     Traffic,
 )
-from fourfold.report.section import Scores, defined
+from fourfold.report.section import Scores, listed
 from fourfold.schemas.paths import ScorePath
 
 Entry = TypeVar("Entry", bound=Scores)
+Columns = Mapping[str, Sequence[Any]]
+"""By key, a value for each group or for each class."""
 
 
-def section_of(
-    shape: type[Entry], evidence: Evidence, section: str, **first: object
-) -> Entry | None:
-    if section not in evidence.model.sections:
-        return None
-    return shape.of_values(first | evidence.values(section))
+def _entries(shape: type[Entry], columns: Columns) -> list[Entry]:
+    rows = zip(*columns.values(), strict=False)
+    return [shape.of(dict(zip(columns, row, strict=True))) for row in rows]
 
 
-def by_class(
-    shape: type[Entry], labels: Iterable[Label], columns: Mapping[str, list[Any]]
-) -> list[Entry]:
-    # Most columns have nothing undefined, and need no look at each value.
-    shown = [
-        list(map(defined, column)) if _holds_nan(column) else column for column in columns.values()
-    ]
-    names = ("label", *columns)
-    return [
-        shape.of(dict(zip(names, row, strict=True))) for row in zip(labels, *shown, strict=False)
-    ]
+def _columns(groups: Slice, section: str, values: Floats) -> Columns:
+    """From values shaped (scores, groups or classes)."""
+    scores, columns = groups.model.sections[section], listed(values)
+    are_whole = groups.model.counts_rows_in(section)
+    for place, score in enumerate(scores):
+        if score.amount and are_whole:
+            columns[place] = list(map(int, columns[place]))
+    return keyed(scores, columns)
 
 
-def _holds_nan(values: list[Any]) -> bool:
-    return any(map(ne, values, values))
+def _label_of(groups: Slice, section: str) -> dict[str, Sequence[Any]]:
+    classes = groups.model.setting.classes
+    if section == "per_class":
+        return {"label": classes.labels[: classes.listed]}
+    if section == "binary":
+        return {"label": [classes.labels[classes.positive or 0]] * len(groups)}
+    return {}
 
 
-def overall(evidence: Evidence) -> Overall | None:
-    return section_of(Overall, evidence, "overall")
+def sections_of(
+    shape: type[Entry], groups: Slice, section: str, **first: Sequence[object]
+) -> Sequence[Entry | None]:
+    if section not in groups.model.sections:
+        return [None] * len(groups)
+    columns = _columns(groups, section, groups.values.section(section))
+    return _entries(shape, {**first, **_label_of(groups, section), **columns})
 
 
-def binary(evidence: Evidence) -> ClassScores | None:
-    classes = evidence.classes
-    label = None if classes.positive is None else classes.labels[classes.positive]
-    return section_of(ClassScores, evidence, "binary", label=label)
+def overall(groups: Slice) -> Sequence[Overall | None]:
+    return sections_of(Overall, groups, "overall")
 
 
-def average(evidence: Evidence, name: str) -> Averages | None:
-    return section_of(Averages, evidence, name)
+def binary(groups: Slice) -> Sequence[ClassScores | None]:
+    return sections_of(ClassScores, groups, "binary")
 
 
-def ranking(evidence: Evidence) -> Ranking | None:
-    section = section_of(Ranking, evidence, "ranking")
-    if section and hasattr(section, "recall_at_fpr"):
-        section.at_fpr = evidence.scored.fpr
-    if section and evidence.scored.scores.ndim == 2:
-        if evidence.is_complete:
-            values = evidence.scored.by_class.values
-            columns = keyed(values, values.values())
-            section.per_class = by_class(ClassRanking, evidence.classes.labels, columns)
+def average(groups: Slice, name: str) -> Sequence[Averages | None]:
+    return sections_of(Averages, groups, name)
+
+
+def per_class(whole: Slice) -> list[ClassScores]:
+    columns = _columns(whole, "per_class", whole.values.section("per_class")[:, 0])
+    return _entries(ClassScores, {**_label_of(whole, "per_class"), **columns})
+
+
+def ranking(groups: Slice) -> Sequence[Ranking | None]:
+    sections, scored = sections_of(Ranking, groups, "ranking"), groups.model.scored
+    if scored is None:
+        return sections
+    for section, evidence in zip(sections, groups, strict=True):
+        assert section is not None
+        if hasattr(section, "recall_at_fpr"):
+            section.at_fpr = scored.fpr
+        if scored.scores.ndim == 2 and evidence.is_complete:
+            values = evidence.sample.scored.by_class.values
+            columns = keyed(values, listed(np.array(list(values.values()))))
+            labels = {"label": evidence.classes.labels}
+            section.per_class = _entries(ClassRanking, {**labels, **columns})
         if tops := _tops(section):
             section.top_k = [TopK(k=k, accuracy=share) for k, share in tops.items()]
-    return section
+    return sections
 
 
-def traffic(evidence: Evidence) -> Traffic | None:
-    section = section_of(Traffic, evidence, "traffic")
-    if section is None or evidence.model.traffic is None:
-        return None
-    totals, y_pred = evidence.traffic, evidence.model.traffic.prediction.y_pred
-    section.n = totals.n
-    if hasattr(section, "alerts"):
-        section.alerts = int(totals.flagged)
-    if evidence.group is None or evidence.group[0].reference is None:
-        vars(section).pop("psi", None)
-    if y_pred is not None:
-        labels = [*y_pred.values, None]
-        section.predicted = [
-            PredictedShare(label=labels[code], share=rows / totals.n)
-            for code, rows in zip(
-                totals.predicted.tolist(), totals.predicted_rows.tolist(), strict=True
-            )
-        ]
-    return section
+def traffic(groups: Slice) -> Sequence[Traffic | None]:
+    sections = sections_of(Traffic, groups, "traffic")
+    if groups.model.traffic is None:
+        return sections
+    y_pred, grouping = groups.model.traffic.prediction.y_pred, groups.counts.grouping
+    for section, totals in zip(sections, groups.counts.traffic, strict=True):
+        assert section is not None
+        if grouping is None or grouping.reference is None:
+            vars(section).pop("psi", None)
+        if y_pred is not None:
+            labels = [*y_pred.values, None]
+            shares = zip(totals.predicted.tolist(), totals.predicted_rows.tolist(), strict=True)
+            section.predicted = [
+                PredictedShare(label=labels[code], share=rows / totals.n) for code, rows in shares
+            ]
+    return sections
 
 
 def _tops(section: Scores) -> dict[int, Any]:
@@ -107,28 +124,36 @@ def _tops(section: Scores) -> dict[int, Any]:
     return {int(name.removeprefix("top_")): vars(section).pop(name) for name in names}
 
 
-def intervals(evidence: Evidence, names: Iterable[str]) -> Intervals | None:
-    classes, alpha = evidence.classes, evidence.model.setting.options.alpha
-    if alpha is None:
-        return None
-    found: dict[str, ScoreIntervals | list[ScoreIntervals]] = {}
+def intervals(groups: Slice, names: Iterable[str]) -> Sequence[Intervals | None]:
+    """`per_class` may be among the sections only for all rows."""
+    alpha = groups.model.setting.options.alpha
+    found: dict[str, Sequence[object]] = {}
     for name in names:
-        bounds: dict[str, list[list[float] | None]] = {}
-        for score in evidence.model.sections.get(name, ()):
-            ends = evidence.bounds(ScorePath(name, score), alpha) if score.interval else None
-            if ends is not None:
-                bounds |= dict.fromkeys(score.keys, _pairs(ends))
-        if bounds and name == "per_class":
-            found[name] = by_class(ScoreIntervals, classes.labels, bounds)
-        elif bounds:
-            label = {"label": classes.labels[classes.positive or 0]} if name == "binary" else {}
-            found[name] = own = ScoreIntervals.of(label | {k: pair for k, [pair] in bounds.items()})
-            if tops := _tops(own):
-                own.top_k = [TopKInterval(k=k, accuracy=ends) for k, ends in tops.items()]
-    return Intervals.of(found) if found else None
+        if alpha and (columns := _bounds(groups, name, alpha)):
+            entries = _entries(ScoreIntervals, {**_label_of(groups, name), **columns})
+            found[name] = [entries] if name == "per_class" else entries
+            for own in entries if name == "ranking" else ():
+                if tops := _tops(own):
+                    own.top_k = [TopKInterval(k=k, accuracy=ends) for k, ends in tops.items()]
+    if not found:
+        return [None] * len(groups)
+    rows = zip(*found.values(), strict=True)
+    return [Intervals.of(dict(zip(found, row, strict=True))) for row in rows]
+
+
+def _bounds(groups: Slice, section: str, alpha: float) -> Columns:
+    columns: dict[str, Sequence[Any]] = {}
+    for score in groups.model.sections.get(section, ()):
+        ends = groups.intervals.of(ScorePath(section, score), alpha) if score.interval else None
+        if ends is not None:
+            columns |= dict.fromkeys(score.keys, _pairs(ends))
+    return columns
 
 
 def _pairs(ends: Floats) -> list[list[float] | None]:
     """[low, high] for each estimate, or None where either end is undefined."""
-    pairs = [ends.tolist()] if ends.ndim == 1 else ends.T.tolist()
-    return [None if low != low or high != high else [low, high] for low, high in pairs]
+    ends = ends.reshape(2, -1)
+    pairs: list[Any] = ends.T.tolist()
+    for place in np.flatnonzero(np.isnan(ends).any(0)).tolist():
+        pairs[place] = None
+    return pairs

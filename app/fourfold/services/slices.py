@@ -3,17 +3,16 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
-from math import comb, isnan, nan
+from math import comb, nan
 
 import numpy as np
 
 from fourfold.dataset.columns import Labels
-from fourfold.evidence.evidence import Estimate, Evidence
+from fourfold.evidence.slice import Estimate, Evidence, Slice
 from fourfold.metrics.counts import Floats, divide
 from fourfold.metrics.intervals.mover import Bounded, spread_of
-from fourfold.metrics.lazy import lazy
-from fourfold.metrics.matrix import Matrix
 from fourfold.metrics.score import Binomial
+from fourfold.record import lazy
 from fourfold.report.section import defined
 from fourfold.report.sections import (
     Gap,
@@ -37,7 +36,7 @@ GAPS = {
 class Sliced:
     by: str
     grouping: Labels
-    groups: list[Evidence]
+    groups: Slice
 
     @property
     def reference(self) -> int | None:
@@ -49,10 +48,10 @@ class Sliced:
 
     @lazy
     def paths(self) -> dict[str, ScorePath]:
-        first = self.groups[0]
-        paths = {name: path for name, path in GAPS.items() if first.holds(path)}
+        model = self.groups.model
+        paths = {name: path for name, path in GAPS.items() if model.holds(path)}
         # The share flagged needs no labels. Only sample weights keep it to the labelled rows.
-        is_weighted = first.model.setting.sampled and not first.model.setting.options.estimates
+        is_weighted = model.setting.sampled and not model.setting.options.estimates
         if "traffic.selection_rate" in paths:
             del paths["traffic.selection_rate" if is_weighted else "binary.selection_rate"]
         return paths
@@ -63,21 +62,22 @@ class Sliced:
 
     def estimate(self, group: int, path: ScorePath) -> Estimate:
         """A group's score, or an undefined one if it cannot be set against other groups'."""
-        if self.groups[group].averages_one_class(path):
+        if self.groups.averages_one_class(path)[group]:
             return Estimate.without_interval(nan)
         return self.groups[group].estimate(path)
 
     def _gap(self, name: str, path: ScorePath) -> Gap:
-        values = [nan if g.averages_one_class(path) else g.value(path) for g in self.groups]
-        known = [index for index, value in enumerate(values) if not isnan(value)]
+        comparable = self.groups.comparable(path)
+        values, known = comparable.tolist(), np.flatnonzero(~np.isnan(comparable)).tolist()
         if len(known) < 2:
             return Gap(score=name, difference=None, ratio=None)
         low, high = min(known, key=values.__getitem__), max(known, key=values.__getitem__)
         interval, surest = None, None
-        alpha = self.groups[0].model.setting.options.alpha
+        alpha = self.groups.model.setting.options.alpha
         # Any two groups could have come out furthest apart, hence Bonferroni over the pairs.
-        estimates = [self.estimate(index, path) for index in known] if alpha else []
-        if alpha and (bounded := _bounded(estimates, alpha / comb(len(known), 2))):
+        ends = self.groups.intervals.of(path, alpha / comb(len(known), 2)) if alpha else None
+        if ends is not None and not np.isnan(ends[:, known]).any():
+            bounded = Bounded(comparable[known], *ends[:, known])
             spread = spread_of(bounded)
             lower, higher = known[spread.lower], known[spread.higher]
             interval = spread.widest
@@ -104,13 +104,14 @@ class Sliced:
             ends = [gap.lowest, gap.highest] if gap.difference else []
             # Against a reference, every group is one end of a gap.
             every = self.reference is not None and gap.difference is not None
-            for value, group in zip(self.values, self.groups, strict=True):
-                if (every or value in ends) and 0 < _rows_behind(group, GAPS[gap.score]) < fewest:
-                    yield gap.score, value
+            rows = _rows_behind(self.groups, GAPS[gap.score])
+            for group in np.flatnonzero((rows > 0) & (rows < fewest)).tolist():
+                if every or self.values[group] in ends:
+                    yield gap.score, self.values[group]
 
     def few_clusters(self, fewest: int) -> Iterator[GroupValue]:
         for value, group in zip(self.values, self.groups, strict=True):
-            if group.is_clustered and group.n and group.clusters.max() + 1 < fewest:
+            if group.model.is_clustered and group.n and group.sample.clusters.max() + 1 < fewest:
                 yield value
 
 
@@ -118,11 +119,9 @@ def sliced(evidence: Evidence, groupings: Mapping[str, Labels]) -> list[Sliced]:
     return [Sliced(by, each, evidence.by(each)) for by, each in groupings.items()]
 
 
-def _bounded(estimates: list[Estimate], alpha: float) -> Bounded | None:
-    intervals = [estimate.interval(alpha) for estimate in estimates]
-    if None in intervals:
-        return None
-    return Bounded(np.array([each.value for each in estimates]), *np.array(intervals).T)
+def _bounded(estimate: Estimate, alpha: float) -> Bounded | None:
+    interval = estimate.interval(alpha)
+    return None if interval is None else Bounded(*np.array([estimate.value, *interval]))
 
 
 def difference(own: Estimate, reference: Estimate) -> Estimate:
@@ -137,15 +136,18 @@ def ratio(own: Estimate, reference: Estimate) -> Estimate:
 def _mover(
     combine: Callable[[Bounded, Bounded], Floats], own: Estimate, reference: Estimate, alpha: float
 ) -> Floats | None:
-    one, other = _bounded([own], alpha), _bounded([reference], alpha)
-    return None if one is None or other is None else combine(one, other)[:, 0]
+    one, other = _bounded(own, alpha), _bounded(reference, alpha)
+    return None if one is None or other is None else combine(one, other)
 
 
-def _rows_behind(group: Evidence, path: ScorePath) -> float:
-    """The rows that a score is a share of."""
+def _rows_behind(groups: Slice, path: ScorePath) -> Floats:
+    """The rows of each group that a score is a share of."""
+    counts, model, share = groups.counts, groups.model, path.score.interval
     if path.spec.source == "traffic":
-        return group.traffic.n
-    matrix, share = group.decisions, path.score.interval
-    if path.section != "binary" or not (isinstance(matrix, Matrix) and isinstance(share, Binomial)):
-        return group.n or 0
-    return float(sum(share.trials(matrix.row_totals[group.classes.positive])))
+        return np.array([totals.n for totals in counts.traffic])
+    if not model.rows.knows_rows:
+        return np.zeros(len(groups))
+    if path.section != "binary" or not isinstance(share, Binomial):
+        return np.array(counts.n)
+    hits, misses = share.trials(counts.rows_by_outcome[:, model.setting.classes.positive])
+    return hits + misses

@@ -10,8 +10,7 @@ from fourfold.dataset.dataset import Dataset, Prediction
 from fourfold.errors import Fix, Path
 from fourfold.labels import Label
 from fourfold.metrics.counts import Mask
-from fourfold.metrics.lazy import lazy
-from fourfold.metrics.record import record
+from fourfold.record import lazy, record
 from fourfold.schemas.options import Options
 
 # In fewer rows, much happens by chance.

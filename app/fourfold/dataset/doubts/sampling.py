@@ -36,6 +36,10 @@ ALSO_BY_IT = (
     "So labels were drawn by that too. Name that column as strata. If the newest rows merely lack "
     "labels, leave them out with where."
 )
+ON_ALL_ROWS = (
+    "Run every model on all rows, labelled or not. If labels were drawn by this model's "
+    "predictions too, name those as strata."
+)
 WHICH_WAY = (
     "So the labelled rows are not like the others. If they were drawn at random within each "
     'predicted class, set "missing_truth": "estimate". If they are a separate test set, set it to '
@@ -108,7 +112,7 @@ def _by_score(
         median = np.quantile(scores[rows], 0.5, method="inverted_cdf", weights=weights[rows].values)
         is_high = scores > median if median < scores[rows].max() else scores >= median
         # 0 outside the stratum, 1 for its lower scores and 2 for its higher ones.
-        kinds = (stratum == code).view(np.uint8) << is_high.view(np.uint8)
+        kinds = (stratum == code) * (1 + is_high.view(np.uint8))
         if found := _unexplained(traffic, kinds, 3, may_be_late, skipped=1):
             sides = ["", "with lower scores", "with higher scores"]
             among = "".join(
@@ -121,12 +125,12 @@ def _by_score(
 
 
 def _within_strata(traffic: AllRows, y_true: Labels) -> Iterator[Suspicion]:
-    """A slice's groups, or a challenger's classes, that are labelled unevenly and fare so too."""
+    """A slice's groups, or a challenger's classes, that are labelled unevenly in some stratum."""
     rows = traffic.rows
     champion, *challengers = rows.predictions
-    others = {f"whose {show(by)} is": column for by, column in rows.slices.items()}
-    others |= {f"that {show(p.name)} predicts as": p.y_pred for p in challengers if p.y_pred}
-    if not others:
+    slices = {f"whose {show(by)} is": column for by, column in rows.slices.items()}
+    models = {f"that {show(p.name)} predicts as": p.y_pred for p in challengers if p.y_pred}
+    if not (others := slices | models):
         return
     strata = [c for c in (champion.y_pred, rows.columns.get(STRATA)) if isinstance(c, Labels)]
     predicted = champion.y_pred.codes[traffic.is_labelled] if champion.y_pred else 0
@@ -139,18 +143,26 @@ def _within_strata(traffic: AllRows, y_true: Labels) -> Iterator[Suspicion]:
         stratum = np.unique(np.ravel_multi_index(codes, sizes[:-2]), return_inverse=True)[1]
         labelled = sum_by(stratum, 0, totals.weight * (fate != UNLABELLED))
         largest = np.argsort(-labelled)[:MOST_STRATA]
+        test, remedy = (
+            (_biased, ALSO_BY_IT) if words in slices else (_unevenly_labelled, ON_ALL_ROWS)
+        )
         for own in (stratum == code for code in largest):
             table = np.zeros((3, len(column.values)))
             table[fate[own], kind[own]] = totals.weight[own]
-            if found := _biased(table, tests=len(largest) * len(others)):
+            if found := test(table, len(largest) * len(others)):
                 often, seldom = (show(column.values[code]) for code in (found.often, found.seldom))
                 what = found.said(f"in one stratum {words} {often}", f"{words} {seldom}")
-                yield Suspicion(("y_true",), what, ALSO_BY_IT)
+                yield Suspicion(("y_true",), what, remedy)
                 break
 
 
+def _unevenly_labelled(table: Floats, tests: int) -> Uneven | None:
+    """From the rows by outcome and kind."""
+    return _uneven(table[HIT] + table[MISS], table.sum(axis=0), tests)
+
+
 def _biased(table: Floats, tests: int) -> Uneven | None:
-    """From the rows by outcome and kind. Uneven labels do no harm if the kinds fare alike."""
+    """Groups that are labelled unevenly do no harm if they fare alike."""
     labelled = table[HIT] + table[MISS]
     found = _uneven(labelled, table.sum(axis=0) * (labelled > 0), tests)
     if found is None:

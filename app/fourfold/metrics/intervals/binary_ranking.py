@@ -7,7 +7,7 @@ import numpy as np
 from fourfold.metrics.counts import Floats
 from fourfold.metrics.intervals.delong import AucDifference, auc_difference, padded_aucs
 from fourfold.metrics.intervals.distributions import clopper_pearson
-from fourfold.metrics.intervals.padded import Padded
+from fourfold.metrics.intervals.padded import PaddedEstimate
 from fourfold.metrics.intervals.padding_weight import ranked_row_weight
 from fourfold.metrics.intervals.slopes import precision_slopes
 from fourfold.metrics.scored import Scored
@@ -43,7 +43,7 @@ def average_precision_intervals(
     return ends
 
 
-def _padded_average_precision(scored: Scored, estimate: float) -> Padded:
+def _padded_average_precision(scored: Scored, estimate: float) -> PaddedEstimate:
     """With sample weights: add a positive at the top, or whichever row lowers it most."""
     positive, weights = scored.belongs_to(scored.positive), scored.weights
     scale = weights.heaviest()
@@ -60,4 +60,6 @@ def _padded_average_precision(scored: Scored, estimate: float) -> Padded:
     low, low_variance = min(with_row(False, np.inf), with_row(True, -np.inf))
     high, high_variance = with_row(True, np.inf)
     centre, variance = np.array([[low], [high]]), np.array([[low_variance], [high_variance]])
-    return Padded(np.array([estimate]), centre, variance, np.zeros(1), np.zeros(1), np.ones(1))
+    return PaddedEstimate(
+        np.array([estimate]), centre, variance, np.zeros(1), np.zeros(1), np.ones(1)
+    )

@@ -13,12 +13,12 @@ from fourfold.metrics.intervals.distributions import (
     normal_p_value,
     t_quantile,
 )
-from fourfold.metrics.intervals.padded import Padded
+from fourfold.metrics.intervals.padded import PaddedEstimate
 from fourfold.metrics.intervals.padding_weight import ranked_row_weight
 from fourfold.metrics.ranking import roc_auc, share_above
-from fourfold.metrics.record import record
 from fourfold.metrics.sweep import Sweep, by_rank, dot
 from fourfold.metrics.tally import Weights
+from fourfold.record import record
 
 # Rows in the smaller class. Below the first, DeLong's variance is too unsteady to use unpadded.
 # Below the second it needs Student's t, and a gate still pads it.
@@ -118,16 +118,17 @@ def variance(placements: Placements) -> float:
     return sum(each.variance_of_mean() for each in placements)
 
 
-def padded_aucs(samples: Sequence[Placements], estimates: Floats, low: float) -> Padded:
+def padded_aucs(samples: Sequence[Placements], estimates: Floats, low: float) -> PaddedEstimate:
     """Add a row ranked worst (placement `low`), or best, to the class where it counts most."""
     moments = [[_with_row(each, added, low) for each in samples] for added in (low, 1)]
     centre, variance = np.moveaxis(np.array(moments), -1, 0)
-    return Padded(estimates, centre, variance, np.zeros(1), np.array(low), np.ones(1))
+    return PaddedEstimate(estimates, centre, variance, np.zeros(1), np.array(low), np.ones(1))
 
 
 def _with_row(placements: Placements, added: float, low: float) -> tuple[float, float]:
     """The AUC and its variance."""
-    small, large = sorted(placements, key=lambda each: each.weight)
+    # In single precision, so that the order of the rows cannot break a tie.
+    small, large = sorted(placements, key=lambda each: np.float32(each.weight))
     padded = small.with_row(added)
     shrinkage = (small.weight / padded.weight) ** 2
     by_class = padded.variance_of_mean(), shrinkage * large.variance_of_mean()

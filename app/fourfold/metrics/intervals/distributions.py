@@ -3,6 +3,7 @@
 from math import erfc, nan, sqrt
 from statistics import NormalDist
 from types import ModuleType
+from typing import Any
 
 import numpy as np
 
@@ -19,12 +20,16 @@ def _special() -> ModuleType:
 def beta_quantile(a: Floats, b: Floats, chance: Floats) -> Floats:
     special = _special()
     a, b, chance = np.broadcast_arrays(a, b, chance)
-    # SciPy's inverse is far off when a shape is exactly 1000, hence the nudge, and at times when
-    # both are huge. The forward function is sound, so it checks every value.
+    # SciPy's inverse is far off when a shape is exactly 1000, hence the nudge.
     x: Floats = special.betaincinv(np.nextafter(a, np.inf), np.nextafter(b, np.inf), chance)
-    margin = 1e-9 * np.minimum(x, 1 - x) + 2 * np.spacing(x)
-    below, above = special.betainc(a, b, np.clip([x - margin, x + margin], 0, 1))
-    wrong = ~((below <= chance) & (chance <= above))
+    # At times it is off for extreme shapes too. The forward function is sound, so it checks those.
+    wrong = ~((np.minimum(a, b) > 0.1) & (a + b < 1e5))
+    if wrong.any():
+        own = x[wrong]
+        margin = 1e-9 * np.minimum(own, 1 - own) + 2 * np.spacing(own)
+        beside = np.clip([own - margin, own + margin], 0, 1)
+        below, above = special.betainc(a[wrong], b[wrong], beside)
+        wrong[wrong] = ~((below <= chance[wrong]) & (chance[wrong] <= above))
     if wrong.any():
         x[wrong] = _bisect(a[wrong], b[wrong], chance[wrong])
     return x
@@ -73,8 +78,8 @@ def normal_margin(variance: float, alpha: float) -> float:
     return -NormalDist().inv_cdf(alpha / 2) * sqrt(variance)
 
 
-def t_quantile(freedom: float, alpha: float) -> float:
-    return -float(_special().stdtrit(max(freedom, 0.5), alpha / 2))
+def t_quantile(freedom: Floats | float, alpha: float) -> Any:
+    return -_special().stdtrit(np.maximum(freedom, 0.5), alpha / 2)
 
 
 def logit_interval(share: float, variance: float, alpha: float) -> tuple[float, float]:

@@ -1,18 +1,15 @@
 """Each row's influence on a score, from which come intervals, paired ones and design effects."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import sqrt
 
 import numpy as np
 
-from fourfold.metrics.counts import Counts, Floats, Mask, divide
-from fourfold.metrics.intervals.padded import Padded, around
-from fourfold.metrics.pooled import Pooled
+from fourfold.metrics.counts import Floats, Mask, divide
+from fourfold.metrics.intervals.padded import PaddedEstimate, around
 from fourfold.metrics.tally import Weights
 
-# The share by which a count is moved to find a slope. Less would drown rare counts in rounding.
-NUDGE = 1e-4
 # Two models' influences that differ by less than this share of one row's are the same.
 ROUNDING = 1e-9
 # In standard errors. A range that ends further away, or never, is as good as one that ends here.
@@ -21,6 +18,8 @@ FAR = 1000
 
 @dataclass(frozen=True)
 class Influence:
+    """What each row of one group does to a score. The arrays are shaped (rows,)."""
+
     slopes: Floats
     """How fast the score changes with each row's weight."""
     weights: Weights
@@ -42,7 +41,7 @@ class Influence:
         subpopulation: Mask | None = None,
     ) -> "Influence":
         """`moves` are the changes that unseen rows would make. A row like any seen counts too."""
-        seen = slopes * weights.of_one_row() * (1 - 1 / (weights.effective(len(slopes)) + 1))
+        seen = slopes * weights.of_row_like_each() * (1 - 1 / (weights.effective(len(slopes)) + 1))
         possible = [0, seen.min(), seen.max(), *np.nan_to_num(moves)]
         return cls(slopes, weights, min(possible), max(possible), discrete, subpopulation)
 
@@ -63,7 +62,7 @@ class Influence:
         # The moves if one model is at its best on the next row, and the other at its worst.
         opposed = [self.down - other.up, self.up - other.down]
         # Whatever one model has gained on a row, it could as well lose on the next.
-        largest = float(np.abs(slopes * self.weights.of_one_row()).max())
+        largest = float(np.abs(slopes * self.weights.of_row_like_each()).max())
         shows_variance = largest > ROUNDING * (opposed[1] - opposed[0])
         if not self.discrete:
             # That includes the part of the gain that all rows share, which no slope shows.
@@ -108,40 +107,9 @@ def intervals_of(
     # Worked in this unit and about the estimate, so that no square overflows.
     unit = np.maximum.reduce([error, up, -down])
     moves, unit = unit > 0, np.where(unit > 0, unit, 1)
-    shifts = np.array([down, up]) / unit
-    variance = (error / unit) ** 2 + shifts**2 * (1 + divide(1, rows))
-    variance *= (rows / (rows + 1)) ** 2
     far = FAR * effects * unit
     limits = np.array([np.maximum(low - values, -far), np.minimum(high - values, far)]) / unit
-    zeros = np.zeros(len(values))
-    margins = unit * Padded(zeros, shifts, variance, zeros, *limits).interval(alpha, effects)
+    shifts = np.array([down, up]) / unit
+    padded = PaddedEstimate.of(np.zeros(len(values)), (error / unit) ** 2, shifts, rows, limits)
+    margins = unit * padded.interval(alpha, effects)
     return around(values, np.clip(values + np.where(moves, margins, 0), low, high))
-
-
-def changes(statistic: Pooled, counts: Counts, steps: Floats) -> Floats:
-    """What adding to one count of one class does. All are shaped (tp fp fn tn, classes)."""
-    table = counts.stacked()
-    terms = statistic.terms(counts[None])
-    sums = [term.sum(-1, keepdims=True) for term in terms]
-    moved = np.empty(table.shape)
-    for outcome in range(4):
-        shifted = table.astype(np.float64)
-        shifted[outcome] += steps[outcome]
-        after = statistic.terms(Counts(*shifted)[None])
-        new_sums = [total + (new - old) for total, new, old in zip(sums, after, terms, strict=True)]
-        moved[outcome] = statistic.combine(*new_sums)
-    return np.nan_to_num(moved - statistic.combine(*sums))
-
-
-def gradient(statistic: Pooled, counts: Counts) -> Floats:
-    """The slope for each count of each class. It is 0 for a count that holds no row."""
-    steps = NUDGE * counts.stacked()
-    rise = changes(statistic, counts, steps) - changes(statistic, counts, -steps)
-    return np.nan_to_num(divide(rise, 2 * steps))
-
-
-def class_gradient(formula: Callable[[Counts], Floats], cells: Floats) -> Floats:
-    """The same for a score of one class, from its four counts."""
-    steps = np.diag(NUDGE * cells)
-    above, below = (formula(Counts(*(cells[:, None] + step))) for step in (steps, -steps))
-    return np.nan_to_num(divide(above - below, 2 * NUDGE * cells))

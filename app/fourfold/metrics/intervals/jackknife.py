@@ -1,259 +1,138 @@
-"""The padded jackknife for statistics of a whole matrix, and for differences between two models."""
+"""The padded jackknife: leave out one row of each cell, then add an adverse row at either end.
+
+See docs/statistics.md. Weights must be scaled so that their squares stay finite.
+"""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
-from fourfold.metrics.counts import Codes, Counts, Floats, Mask
-from fourfold.metrics.intervals.moves import NONE, Moves, MoveTable, plan_moves, with_rows
-from fourfold.metrics.intervals.padded import SIDES, Padded, jackknife
-from fourfold.metrics.lazy import lazy
-from fourfold.metrics.pooled import Pooled
-from fourfold.metrics.tally import Totals
+from fourfold.metrics.class_sums import EVERY_OUTCOME, ClassSums
+from fourfold.metrics.counts import FN, FP, TN, TP, Counts, Floats, Mask, divide
+from fourfold.metrics.intervals.padded import PaddedEstimate
+from fourfold.metrics.intervals.padding_weight import AddedRow, largest_of_others
+from fourfold.metrics.matrix import Cells
+from fourfold.metrics.tally import effective_rows
+from fourfold.record import record
 
-FULL_SEARCH_CLASSES = 30
-MOST_SENSITIVE = 8
-# Beyond this many rows, removing one changes a score by little more than rounding does.
-LARGE_CELL = 100_000
-# Steps × classes that are evaluated exactly. Further steps are scaled from the nearest below.
-MOST_SHIFTS = 20_000
-CHUNK = 2**13
-
-Trial = Callable[[Codes, Codes], Floats]
-"""From cells (actual, predicted) to values shaped (statistics of all sets, cells)."""
+# One row in more than this many changes a score by little more than rounding does.
+MOST_ROWS = 1e8
+# A subtraction that leaves less than this share has left only rounding.
+ROUNDING = 1e-12
 
 
-@dataclass(frozen=True, slots=True)
-class Statistic:
-    """Statistics of one model, with their values and what they count as when undefined."""
+@record
+class Scores:
+    """Some scores of one model. The arrays are shaped (scores, groups), or broadcast to that."""
 
-    counts: Counts
-    """Shaped (sets of rows, classes)."""
-    pooled: Pooled
-    estimate: Floats
-    """Shaped (sets of rows, statistics)."""
-    worst: Floats
-    excluded: Mask
-    """For each, the classes (with `NONE` last) that an added row may not truly belong to."""
+    formula: ClassSums
+    values: Floats
+    if_undefined: Floats
 
 
-@dataclass(frozen=True, slots=True)
-class Removals:
-    """How to remove one row from each of some cells. Moves are listed for each model."""
+def padded_jackknife(
+    cells: Cells, models: Sequence[Scores], added: AddedRow, may_be_true: Mask, ends: Floats
+) -> PaddedEstimate:
+    """Of one model's scores in each group, or of a second model's minus the first's.
 
-    rows: Floats
-    """Shaped (sets of rows, 1, cells)."""
-    scale: Floats
-    """From the change that a step makes to the change that one row makes."""
-    lighter: list[Moves]
-    large: Codes
-    """The cells that take a central difference, and so a `heavier` move too."""
-    heavier: list[Moves]
-
-
-@dataclass(frozen=True)
-class Sample:
-    """The occupied cells of one model's matrix, or of (truth, champion, challenger).
-
-    Several sets of rows may share a sample, if they differ only in how many rows each cell holds.
+    `may_be_true` marks the classes that the added row may belong to, and `ends` is the range.
     """
+    rows, weight = cells.totals.effective, cells.totals.weight
+    # What the added row may be to a class: true or not, and predicted by each model or not.
+    kinds = np.array(list(product((True, False), repeat=1 + len(models))))
+    estimate = without_row = with_row = np.zeros(1)
+    for model, scores in enumerate(models):
+        counts = cells.class_counts(weight, model)
+        outcomes = FP * ~kinds[:, 0] + FN * ~kinds[:, 1 + model]
+        moves = scores.formula.changes(counts, outcomes, added.weights * added.rows) / added.rows
+        estimate = scores.values - estimate
+        without_row = _changes_without_a_row(cells, model, counts, scores) - without_row
+        with_row = moves - with_row
 
-    actual: Codes
-    predictions: Sequence[Codes]
-    cells: Totals
-    rows: Floats
-    """The effective rows, shaped (sets of rows, cells)."""
-    classes: Codes
-    """The classes that have weight, in sorted label order, which breaks ties."""
-    heaviest: Floats
-    """As `heaviest_by_class` gives it, for the truth and each model, with `NONE` last."""
-    sampled: bool
-
-    def pad(self, statistic: Statistic, low: Floats, high: Floats) -> Padded:
-        after_adding = self._after_adding(statistic)
-
-        def trial(actual: Codes, predicted: Codes) -> Floats:
-            return after_adding(actual, predicted, self._added_weight(actual, predicted))
-
-        actual, predicted = self._candidates(trial)
-        sets = len(self.rows)
-        extremes = _extremes(trial(actual, predicted)).reshape(2, sets, -1)
-        # Statistics of one set that choose the same row share a padded copy of its counts.
-        keys = extremes + len(actual) * np.arange(sets)[:, None]
-        copies, choice = np.unique(keys, return_inverse=True)
-        owner, added = np.divmod(copies, len(actual))
-        models = [(1, statistic, predicted[added])]
-        moments = self._moments(models, owner, actual[added], choice.reshape(extremes.shape))
-        return Padded(statistic.estimate.ravel(), *moments, np.tile(low, sets), np.tile(high, sets))
-
-    def pad_difference(self, champion: Statistic, challenger: Statistic, reach: float) -> Padded:
-        """Challenger minus champion. The added row is one that only one of them gets right."""
-        old, new = self._after_adding(champion), self._after_adding(challenger)
-
-        def gain(actual: Codes, by_old: Codes, by_new: Codes) -> Floats:
-            weight = self._added_weight(actual, by_old, by_new)
-            return new(actual, by_new, weight) - old(actual, by_old, weight)
-
-        # Either model's mistake may give either end, since it raises a score such as FPR.
-        right, wrong = self._mistakes(lambda right, wrong: gain(right, right, wrong))
-        cells = np.array([right, right, wrong])
-        right, wrong = self._mistakes(lambda right, wrong: gain(right, wrong, right))
-        cells = np.hstack([cells, [right, wrong, right]])
-        if self.sampled:
-            # A heavy row that both get wrong shrinks what either has gained on the light ones.
-            cells = np.hstack([cells, [right, wrong, wrong]])
-        actual, by_old, by_new = cells[:, _extremes(gain(*cells))[:, 0]]
-        models = [(-1, champion, by_old), (1, challenger, by_new)]
-        moments = self._moments(models, np.zeros(2, int), actual, np.array([[[0]], [[1]]]))
-        estimate = (challenger.estimate - champion.estimate).ravel()
-        return Padded(estimate, *moments, np.array(-reach), np.array(reach))
-
-    def _mistakes(self, trial: Trial) -> tuple[Codes, Codes]:
-        """The cells off the diagonal in which to try the added row."""
-        actual, predicted = self._candidates(trial)
-        return actual[actual != predicted], predicted[actual != predicted]
-
-    def _added_weight(self, *cell: Codes) -> Floats:
-        by_column = [own[codes] for own, codes in zip(self.heaviest, cell, strict=True)]
-        return np.asarray(np.max(by_column, axis=0))
-
-    def including(self, code: int | None) -> "Sample":
-        """A class that no row has may still be predicted next, which its own scores must allow."""
-        if code is None or code in self.classes:
-            return self
-        return replace(self, classes=np.append(self.classes, code))
-
-    @property
-    def size(self) -> int:
-        return int(self.heaviest.shape[1]) - 1
-
-    def _move_table(self, statistic: Statistic, base: Counts, steps: Floats) -> MoveTable:
-        return MoveTable.of(statistic.pooled, statistic.worst, base, steps, self.sampled)
-
-    def _after_adding(self, statistic: Statistic) -> Callable[[Codes, Codes, Floats], Floats]:
-        """From rows to try, by their cell and weight, to the statistics with each."""
-        steps, _ = _grid(self.heaviest[self.heaviest > 0], self.size)
-        table = self._move_table(statistic, statistic.counts, steps)
-
-        def after(actual: Codes, predicted: Codes, weight: Floats) -> Floats:
-            step = np.searchsorted(steps, weight, side="right") - 1
-            moves = plan_moves(actual, predicted, step, len(steps), self.size)
-            values = np.where(statistic.excluded[:, actual], np.nan, table.after(moves))
-            return values.reshape(-1, len(actual))
-
-        return after
-
-    def _candidates(self, trial: Trial) -> tuple[Codes, Codes]:
-        """The cells in which to try the added row."""
-        classes = self.classes if len(self.classes) > 1 else np.append(self.classes, NONE)
-        if len(classes) <= FULL_SEARCH_CLASSES:
-            return _every_pair(classes, classes)
-
-        def most_sensitive(values: Floats) -> Codes:
-            """The classes that give any statistic its lowest or its highest values."""
-            order = np.argsort(_nan_as_mean(values), kind="stable")
-            both_ends = np.arange(-MOST_SENSITIVE, MOST_SENSITIVE)
-            return classes[np.unique(order[:, both_ends])]
-
-        # There are too many cells to try. Try each class as a miss alone and as a false alarm
-        # alone, then cross those that matter most, and add the diagonal.
-        outside = np.full(len(classes), NONE)
-        rows = most_sensitive(trial(classes, outside))
-        columns = most_sensitive(trial(outside, classes))
-        actual, predicted = _every_pair(rows, columns)
-        return np.append(classes, actual), np.append(classes, predicted)
-
-    @lazy
-    def _removals(self) -> tuple[Floats, list[Removals]]:
-        """The steps (down, then up, then none), and the moves that use them."""
-        rows, weight = self.cells.effective, self.cells.weight
-        # A large cell's change is a central difference, scaled down to one row.
-        large = rows > LARGE_CELL
-        sizes, step = _grid(weight / np.minimum(rows, LARGE_CELL), self.size)
-        steps = np.concatenate([-sizes, sizes if large.any() else [], [0]])
-        scale = weight / rows / sizes[step] / np.where(large, 2, 1)
-
-        def moves(cells: Codes, step: Codes) -> list[Moves]:
-            actual = self.actual[cells]
-            return [
-                plan_moves(actual, p[cells], step, len(steps), self.size) for p in self.predictions
-            ]
-
-        chunks = []
-        for start in range(0, len(rows), CHUNK):
-            cells = np.arange(start, min(start + CHUNK, len(rows)))
-            big = cells[large[cells]]
-            heavier = moves(big, step[big] + len(sizes)) if len(big) else []
-            lighter = moves(cells, step[cells])
-            of_sets = self.rows[:, None, cells]
-            chunks.append(Removals(of_sets, scale[cells], lighter, big - start, heavier))
-        return steps, chunks
-
-    def _moments(
-        self,
-        models: Sequence[tuple[int, Statistic, Codes]],
-        owner: Codes,
-        actual: Codes,
-        choice: Codes,
-    ) -> tuple[Floats, Floats, Floats]:
-        """Centre, variance and bias. `choice` picks an added row for each side, set and statistic.
-
-        `owner` is the set that each row is added to.
-        Each model comes as its sign in the result, its statistics, and its added rows' predictions.
-        """
-        steps, chunks = self._removals
-        weight = self._added_weight(actual, *(predicted for _, _, predicted in models))
-        tables = [
-            self._move_table(s, with_rows(s.counts[owner], actual, predicted, weight), steps)
-            for _, s, predicted in models
-        ]
-        own = choice, np.arange(choice.shape[-1])
-
-        def after(moves: Sequence[Moves]) -> Floats:
-            values = [table.after(move)[own] for table, move in zip(tables, moves, strict=True)]
-            if len(values) == 1:
-                return values[0]
-            champion, challenger = values
-            return challenger - champion
-
-        unmoved = np.array([(len(steps) - 1) * self.size])
-        centre = after([(unmoved, unmoved)] * len(models))
-        # Removing the added row gives back the sample itself.
-        sample = sum(
-            sign * np.where(np.isnan(s.estimate), s.worst, s.estimate) for sign, s, _ in models
-        )
-        total = sample - centre[..., 0]
-        squares = total**2
-        for chunk in chunks:
-            change = after(chunk.lighter) - centre
-            if chunk.heavier:
-                change[..., chunk.large] -= after(chunk.heavier) - centre
-            change *= chunk.scale
-            total = total + np.vecdot(change, chunk.rows)
-            squares = squares + np.vecdot(change**2, chunk.rows)
-        variance, bias = jackknife(self.rows.sum(-1, keepdims=True) + 1, total, squares)
-        return centre.reshape(2, -1), variance.reshape(2, -1), bias.reshape(2, -1)
+    if_true, if_not = with_row[kinds[:, 0]] * may_be_true, with_row[~kinds[:, 0]]
+    shifts = np.array([-_largest_move(-if_true, -if_not), _largest_move(if_true, if_not)])
+    total, squares = cells.by_group(rows * without_row), cells.by_group(rows * without_row**2)
+    return _padded(estimate, cells.by_group(rows), total, squares, shifts, ends)
 
 
-def _every_pair(rows: Codes, columns: Codes) -> tuple[Codes, Codes]:
-    row, column = np.divmod(np.arange(len(rows) * len(columns)), len(columns))
-    return rows[row], columns[column]
+def _changes_without_a_row(cells: Cells, model: int, counts: Counts, scores: Scores) -> Floats:
+    """What leaving out one row of each cell does, shaped (scores, cells).
+
+    A row is a true negative of every class but its own and its predicted one. So each term's sum
+    changes as if it were one of all, with a correction for those two classes.
+    """
+    totals, actual, predicted = cells.totals, cells.actual, cells.predictions[model]
+    table = counts.stacked()
+    rows = table if totals.are_whole else cells.class_counts(totals.effective, model).stacked()
+    # A count loses a row of its mean weight, and the change is then scaled to each cell's.
+    steps = table / np.where(rows < 1.5, 1, np.minimum(rows, MOST_ROWS))
+    taken = totals.weight / np.minimum(totals.effective, MOST_ROWS)
+    is_right, size = actual == predicted, counts.tp.size
+    as_true = np.where(is_right, TP, FN) * size + cells.places(actual)
+    as_predicted = np.where(is_right, TN, FP) * size + cells.places(predicted)
+
+    before, after = [], []
+    for total, change in scores.formula.moved_terms(counts, EVERY_OUTCOME, -steps):
+        # From (outcomes, …, groups, classes) to (…, outcomes, groups, classes).
+        per_weight = np.moveaxis(change, 0, -3) / np.where(steps > 0, steps, 1)
+        as_negative = per_weight[..., TN, :, :]
+        correction = (per_weight - as_negative[..., None, :, :]).reshape(*total.shape[:-1], -1)
+        moved = as_negative.sum(-1).take(cells.group, -1)
+        moved += correction.take(as_true, -1)
+        moved += correction.take(as_predicted, -1)
+        moved *= taken
+        own_total = total.take(cells.group, -1)
+        moved += own_total
+        if not totals.are_whole:
+            moved *= np.abs(moved) > ROUNDING * np.abs(own_total)
+        before.append(total)
+        after.append(moved)
+    with np.errstate(invalid="ignore"):
+        values = np.atleast_2d(scores.formula.combine(*after))
+    np.copyto(values, scores.if_undefined, where=np.isnan(values))
+    values -= scores.formula.combine(*before).take(cells.group, -1)
+    return values * np.minimum(MOST_ROWS / totals.effective, 1)
 
 
-def _nan_as_mean(values: Floats) -> Floats:
-    return np.where(np.isnan(values), np.nanmean(values, -1, keepdims=True), values)
+def _largest_move(if_true: Floats, if_not: Floats) -> Floats:
+    """A row belongs to one class and not to another, so the two largest changes add up.
+
+    Both are shaped (kinds of row, scores, groups, classes).
+    """
+    own, other = if_true.max(0, initial=0), if_not.max(0, initial=0)
+    return np.asarray(np.maximum(own + largest_of_others(other), other).max(-1))
 
 
-def _extremes(values: Floats) -> Codes:
-    """For each statistic, the first candidate with the lowest value, and with the highest."""
-    signed = np.fmax(SIDES[:, None] * values, -np.inf)
-    return np.asarray((signed >= signed.max(axis=-1, keepdims=True) - 1e-15).argmax(axis=-1))
+def class_jackknife(
+    formula: Callable[[Counts], Floats],
+    if_undefined: float,
+    counts: Counts,
+    squares: Counts,
+    added: AddedRow,
+    ends: Floats,
+) -> PaddedEstimate:
+    """Of a score of each class, whose cells are its four counts. `squares` are of the weights."""
+    table, estimate = counts.stacked(), formula(counts)
+    rows = effective_rows(table, squares.stacked())
+
+    def changes(steps: Floats) -> Floats:
+        values = formula(counts.each_moved(steps))
+        return np.where(np.isnan(values), if_undefined, values) - estimate
+
+    without_row = changes(-table / rows.clip(1, MOST_ROWS)) * MOST_ROWS / rows.clip(MOST_ROWS)
+    # The added row's kinds are TP, FN, FP and TN, in that order.
+    with_row = changes(added.weights[[0, 2, 1, 3]] * added.rows) / added.rows
+    shifts = np.array([with_row.min(0, initial=0), with_row.max(0, initial=0)])
+    total, of_squares = (rows * without_row).sum(0), (rows * without_row**2).sum(0)
+    return _padded(estimate, rows.sum(0), total, of_squares, shifts, ends)
 
 
-def _grid(steps: Floats, classes: int) -> tuple[Floats, Codes]:
-    """The distinct steps, thinned if there are too many, and the nearest at or below each step."""
-    distinct, most = np.unique(steps), max(MOST_SHIFTS // classes, 8)
-    if len(distinct) > most:
-        distinct = distinct[np.linspace(0, len(distinct) - 1, most).astype(int)]
-    return distinct, np.searchsorted(distinct, steps, side="right") - 1
+def _padded(
+    estimate: Floats, rows: Floats, total: Floats, squares: Floats, shifts: Floats, ends: Floats
+) -> PaddedEstimate:
+    """From the sums over rows of d and d², where d is the change without that row."""
+    mean = divide(total, rows)
+    variance = divide(rows - 1, rows) ** 2 * np.maximum(squares - total * mean, 0)
+    bias = (rows - 1) * mean * MOST_ROWS / np.maximum(rows, MOST_ROWS)
+    return PaddedEstimate.of(estimate, variance, shifts, rows, ends, bias)

@@ -10,6 +10,8 @@ from fourfold.metrics.intervals.distributions import normal_margin
 from fourfold.metrics.intervals.padded import around
 
 PAIRS_AT_ONCE = 2**14
+# Pairs that agree to so many decimals are tied, whatever order their rows were added up in.
+DIGITS = 10
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,15 @@ class Bounded:
         return np.where(high < LARGEST, around(ratio, np.array([low, high])), np.nan)
 
 
+def correlation_of(one: float, other: float, of_difference: float) -> float:
+    """Of two estimates, from their standard errors and that of their difference."""
+    if one == 0 or other == 0:
+        return 0
+    # (one² + other² − difference²) / (one · other), in a form that cannot overflow.
+    twice = one / other + other / one - (of_difference / one) * (of_difference / other)
+    return float(np.clip(np.nan_to_num(twice / 2), -1, 1))
+
+
 def wilson(share: Floats, rows: Floats, alpha: float) -> Bounded:
     added = normal_margin(1, alpha) ** 2
     centre = (rows * share + added / 2) / (rows + added)
@@ -88,8 +99,8 @@ def spread_of(groups: Bounded) -> GroupRange:
         low[itself], high[itself] = -np.inf, 0
         low[groups.value > some.value] = -np.inf
         widest = max(widest, float(high.max()))
-        best = np.unravel_index(low.argmax(), low.shape)
-        if low[best] > surest[0]:
+        best = np.unravel_index(low.round(DIGITS).argmax(), low.shape)
+        if low[best] > surest[0] + 10**-DIGITS:
             pair = int(best[1]), int(highers[best[0]])
             surest = [float(low[best]), float(high[best])]
     return GroupRange([max(surest[0], 0.0), widest], *pair, surest)

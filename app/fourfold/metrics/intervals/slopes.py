@@ -101,7 +101,7 @@ def of_cost(actual: Codes, predicted: Codes, weights: Weights, prices: Prices) -
     """The total is the rows' weight, which is fixed, times the mean price."""
     each = prices.of_cells(actual, predicted)
     mean = weights.mean(each)
-    moves = [(price - mean) * weights.heaviest() for price in prices.extremes()]
+    moves = [(price - mean) * weights.of_next_row() for price in prices.extremes()]
     return Influence.of(each - mean, weights, moves, discrete=True)
 
 

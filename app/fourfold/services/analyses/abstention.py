@@ -6,7 +6,7 @@ import numpy as np
 
 from fourfold.dataset.dataset import KEPT, MISSING_PREDICTION, REASONS, Prediction
 from fourfold.errors import InputError
-from fourfold.evidence.evidence import Evidence
+from fourfold.evidence.slice import Evidence
 from fourfold.evidence.thresholds import check_guaranteeable, rows_needed
 from fourfold.metrics.counts import LARGEST, Floats, divide
 from fourfold.metrics.guarantees import certified_in_sequence
@@ -35,9 +35,9 @@ def compute(study: Study) -> Fields:
     if not _gives_confidence(evidence.model.prediction, classes):
         return {}
     # A row with no answer is left to people at any threshold.
-    is_answered = evidence.y_pred.codes < classes
+    is_answered = evidence.sample.y_pred.codes < classes
     confidence = np.where(is_answered, _confidence(evidence), -1)
-    sweep = sweep_scores(confidence, ~evidence.is_wrong, evidence.rows.weights)
+    sweep = sweep_scores(confidence, ~evidence.sample.is_wrong, evidence.sample.rows.weights)
     last = np.count_nonzero(sweep.scores >= 0)
     answered = (sweep.tp + sweep.fp)[: last + 1]
     coverage = answered / (sweep.tp[-1] + sweep.fp[-1]) * _share_kept(evidence)
@@ -58,7 +58,7 @@ def compute(study: Study) -> Fields:
 
 def _share_kept(evidence: Evidence) -> float:
     """Rows that were dropped for want of an answer are left to people too."""
-    if not (left_out := evidence.rows.left_out):
+    if not (left_out := evidence.sample.rows.left_out):
         return 1
     amounts = left_out.counts
     if (weights := left_out.sample_weights) is not None:
@@ -78,7 +78,7 @@ def _gives_confidence(given: Prediction, classes: int) -> bool:
 
 def _confidence(evidence: Evidence) -> Floats:
     """The probability of each row's predicted label."""
-    given, predicted = evidence.model.prediction, evidence.y_pred.codes
+    given, predicted = evidence.model.prediction, evidence.sample.y_pred.codes
     if given.y_score is None:
         return np.asarray(given.y_confidence)
     scores = given.y_score
@@ -102,14 +102,18 @@ def _chosen(rule: AbstentionRule, sweep: Sweep, coverage: Floats, evidence: Evid
     if rule.guarantee is None:
         is_enough = (right >= target * (1 - ROUNDING) * answered) & (answered > 0)
     else:
-        check_guaranteeable(evidence.model.setting, evidence.rows, "abstain", needs_same_mix=True)
+        check_guaranteeable(
+            evidence.model.setting, evidence.sample.rows, "abstain", needs_same_mix=True
+        )
         if evidence.model.is_fitted:
             complaint = "cannot go with a threshold that is chosen on these rows. Send a number."
             raise InputError("conflicting_options", complaint, "abstain", "guarantee")
         is_enough = certified_in_sequence(right, answered, target, 1 - rule.guarantee)
     if not is_enough.any():
         section.threshold, section.coverage, section.accuracy = None, 0.0, None
-        if rule.guarantee and (more := rows_needed(right, answered, target, rule, evidence.rows)):
+        if rule.guarantee and (
+            more := rows_needed(right, answered, target, rule, evidence.sample.rows)
+        ):
             section.rows_needed = more
         return section
     place = np.flatnonzero(is_enough)[-1]

@@ -14,7 +14,7 @@ from fourfold.report.section import listed
 from fourfold.schemas.paths import PATHS, ScorePath
 from fourfold.services.analysis import Analysis, Fields, Study
 from fourfold.services.findings import Findings
-from fourfold.services.sections import section_of
+from fourfold.services.sections import sections_of
 
 # Of observed over expected.
 LEAST_RATIO, MOST_RATIO = 0.8, 1.25
@@ -26,11 +26,11 @@ def compute(study: Study) -> Fields:
         study.require(
             ScorePath("calibration", score), "scores", "the positive class's probabilities"
         )
-    section = section_of(Calibration, evidence, "calibration")
+    [section] = sections_of(Calibration, evidence.slice, "calibration")
     if section and not evidence.is_complete:
         section.bins = []
     elif section:
-        bins = evidence.bins
+        bins = evidence.sample.bins
         rows = amounts(bins.weight, evidence.model.setting.sampled)
         columns = bins.edges[:-1], bins.edges[1:], rows, bins.mean_score, bins.observed
         section.bins = [
@@ -46,7 +46,7 @@ def findings(study: Study, report: Report) -> Findings:
         return
     ends = study.evidence.estimate(PATHS["observed_expected"]).interval(options.alpha or 0.05)
     if ends and (ends[0] > MOST_RATIO or ends[1] < LEAST_RATIO):
-        forecast = study.evidence.scored.forecast
+        forecast = study.evidence.sample.scored.forecast
         yield (
             "miscalibrated",
             f"The probabilities are too {'low' if ratio > 1 else 'high'}: they expect "

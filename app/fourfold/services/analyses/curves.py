@@ -17,7 +17,7 @@ def compute(study: Study) -> Fields:
     evidence, options = study.evidence, study.options
     if not (options.curves and "ranking" in evidence.model.sections):
         return {}
-    sweep = evidence.scored.sweep
+    sweep = evidence.sample.scored.sweep
     everywhere = sweep.counts(slice(None))
 
     def points(*names: str) -> dict[str, list[Any]]:

@@ -1,6 +1,7 @@
 """The decision curve: at each risk threshold, whether acting on the model beats acting on all."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import cycle, groupby, pairwise
 from math import ceil
 
@@ -8,9 +9,11 @@ import numpy as np
 
 from fourfold.dataset.dataset import Prediction
 from fourfold.errors import InputError
-from fourfold.evidence.evidence import Evidence
-from fourfold.metrics.counts import Floats
+from fourfold.evidence.slice import Evidence
+from fourfold.metrics.counts import Codes, Floats
 from fourfold.metrics.intervals.clusters import ClusteredCells, design_effect
+from fourfold.metrics.intervals.padded import PaddedEstimate
+from fourfold.metrics.intervals.padding_weight import AddedRow, ranked_row_weight
 from fourfold.metrics.intervals.recall_at_fpr import rows_by_class
 from fourfold.metrics.net_benefit import (
     benefit_slopes,
@@ -18,9 +21,11 @@ from fourfold.metrics.net_benefit import (
     interval_at_prevalence,
     net_benefit,
     net_benefit_interval,
+    padded_net_benefit,
 )
 from fourfold.metrics.scored import Scored
-from fourfold.metrics.sweep import flagged_at, lowest_flagged
+from fourfold.metrics.sweep import flagged_at, lowest_flagged, sweep_scores
+from fourfold.metrics.tally import Weights
 from fourfold.render.blocks import MOST_ROWS, Passage, Table, Topic
 from fourfold.render.plot import Chart, Points, Scale, Series, legend
 from fourfold.render.text import Cell, in_full, name, number
@@ -34,7 +39,7 @@ SHOWN_OF_MANY, MOST_COLUMNS = 10, 5
 # How far below zero the chart reaches, as a share of its height above.
 DEPTH = 0.25
 HEIGHT_WITHOUT_BENEFIT = 0.1
-ROUNDING = 1e-14
+ROUNDING, TINY = 1e-14, 1e-300
 NOTE = "Net benefit is true positives per row, less false ones weighed by the threshold's odds."
 
 
@@ -66,8 +71,8 @@ def curve_of(evidence: Evidence) -> DecisionCurve | None:
     if evidence.is_empty or not evidence.is_complete:
         return None
     thresholds = np.array(EVERY_PERCENT if asked is True else asked)
-    cuts = _as_scores(thresholds, evidence.scored)
-    sweep = evidence.scored.sweep
+    scored = evidence.sample.scored
+    cuts, sweep = _as_scores(thresholds, scored), scored.sweep
     lowest = lowest_flagged(np.array(cuts), sweep.scores.dtype)
     flagged = np.searchsorted(-sweep.scores, -lowest, side="right")
     total = sweep.tp[-1] + sweep.fp[-1]
@@ -83,12 +88,12 @@ def curve_of(evidence: Evidence) -> DecisionCurve | None:
     if alpha := options.alpha:
         effects = _design_effects(evidence, thresholds, cuts, alpha)
         if prevalence:
-            positives, negatives = (rows / effects for rows in rows_by_class(evidence.scored))
+            positives, negatives = (rows / effects for rows in rows_by_class(scored))
             ends = interval_at_prevalence(*at_thresholds, prevalence, positives, negatives, alpha)
+        elif scored.weights.lightest_row() < scored.weights.heaviest():
+            ends = _with_weights(scored, flagged, thresholds).interval(alpha, effects).T
         else:
-            weights = evidence.rows.weights
-            # The total weight over the largest never overstates it, however rows were sampled.
-            rows = weights.total(len(evidence.rows)) / weights.heaviest()
+            rows = total / scored.weights.heaviest()
             ends = net_benefit_interval(*at_thresholds, rows / effects, alpha)
         intervals = ends.tolist()
     return DecisionCurve(
@@ -98,6 +103,26 @@ def curve_of(evidence: Evidence) -> DecisionCurve | None:
         treat_all=net_benefit(true_share[-1], false_share[-1], thresholds).tolist(),
         intervals=intervals,
     )
+
+
+def _with_weights(scored: Scored, flagged: Codes, thresholds: Floats) -> PaddedEstimate:
+    """`flagged` is each threshold's place in the sweep."""
+    weights, unit = scored.weights, scored.weights.heaviest()
+    of_rows = weights.each(len(scored.scores)) / unit * (weights.of_one_row() / unit)
+    is_positive, sweep = scored.belongs_to(scored.positive), scored.sweep
+    # A weight too small to square keeps its row in the sweep.
+    squared = Weights(np.where(weights.counted(), np.maximum(of_rows, TINY), 0))
+    squares = sweep_scores(_risks(scored), is_positive, squared).counts(flagged)
+    counts = sweep.counts(flagged).apply(lambda count: count / unit)
+    sides = is_positive, ~is_positive
+    next_row = [ranked_row_weight(side, weights, scored.is_stratified) / unit for side in sides]
+    return padded_net_benefit(
+        counts, squares, thresholds, AddedRow(np.repeat(next_row, 2)[:, None])
+    )
+
+
+def _risks(scored: Scored) -> Floats:
+    return scored.scores if scored.scores.ndim == 1 else scored.scores[:, scored.positive]
 
 
 def _gives_risks(given: Prediction) -> bool:
@@ -117,22 +142,26 @@ def _design_effects(
     evidence: Evidence, thresholds: Floats, cuts: Sequence[float], alpha: float
 ) -> Floats:
     """At each threshold, what to divide the rows by because they come in clusters."""
-    scored, weights, effects = evidence.scored, evidence.rows.weights, np.ones(len(cuts))
-    if not evidence.is_clustered:
+    scored, effects = evidence.sample.scored, np.ones(len(cuts))
+    if not evidence.model.is_clustered:
         return effects
-    scores = scored.scores if scored.scores.ndim == 1 else scored.scores[:, scored.positive]
+    scores, weights = _risks(scored), scored.weights
     # Rows of one class that reach the same cuts have the same benefit at every threshold.
     reached = np.zeros(len(scores), np.int16)
     for cut in cuts:
         reached += flagged_at(cut, scores)
     columns = scored.belongs_to(scored.positive).view(np.uint8), reached
-    cells = ClusteredCells.of(weights, evidence.clusters, columns, [2, len(cuts) + 1])
+    cells = ClusteredCells.of(weights, evidence.sample.clusters, columns, [2, len(cuts) + 1])
     is_positive, cell_reaches = cells.codes
+    # Benefit is skewed, so it takes Satterthwaite's count, which is lower for uneven clusters.
+    squared_sizes = cells.units.by_cluster(cells.units.weight) ** 2
+    freedom = squared_sizes.sum() ** 2 / np.sum(squared_sizes**2)
     prevalence = evidence.model.setting.options.prevalence
     for place, (cut, harm) in enumerate(zip(cuts, harm_at(thresholds), strict=True)):
         is_flagged = cell_reaches > sum(other < cut for other in cuts)
         slopes = benefit_slopes(is_positive == 1, is_flagged, cells.units.weight, harm, prevalence)
-        effects[place] = design_effect(cells.units, slopes, None, scale=1 + harm).at(alpha)
+        effect = design_effect(cells.units, slopes, None, scale=1 + harm)
+        effects[place] = replace(effect, clusters=min(effect.clusters, freedom)).at(alpha)
     return effects
 
 

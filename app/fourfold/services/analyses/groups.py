@@ -1,13 +1,16 @@
 """The scores of each group of a slice, and what would mislead in them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import compress
+from typing import Any
 
 import numpy as np
 
 from fourfold.dataset.groups import implied_references
 from fourfold.errors import show, show_some
-from fourfold.evidence.evidence import Evidence
-from fourfold.metrics.score import Score
+from fourfold.evidence.slice import Slice
+from fourfold.metrics.counts import Mask, divide
+from fourfold.metrics.registry import CLASS_SCORE
 from fourfold.report.reports import Report
 from fourfold.report.scores import Calibration
 from fourfold.report.section import defined
@@ -33,7 +36,7 @@ from fourfold.services.sections import (
     intervals,
     overall,
     ranking,
-    section_of,
+    sections_of,
     traffic,
 )
 from fourfold.services.slices import Sliced, difference, ratio
@@ -47,25 +50,24 @@ def compute(study: Study) -> Fields:
 
 
 def _slice_report(sliced: Sliced) -> SliceReport:
-    groups = [
-        Group(
-            value=sliced.values[index],
-            n=evidence.n or 0,
-            traffic=traffic(evidence),
-            overall=overall(evidence),
-            binary=binary(evidence),
-            macro=average(evidence, "macro"),
-            absent_classes=_absent_classes(evidence),
-            ranking=ranking(evidence),
-            calibration=section_of(Calibration, evidence, "calibration"),
-            decision_curve=curve_of(evidence),
-            intervals=intervals(evidence, (*GROUP_SECTIONS, "traffic")),
-            against_reference=_against_reference(sliced, index),
-        )
-        for index, evidence in enumerate(sliced.groups)
-    ]
+    own, model = sliced.groups, sliced.groups.model
+    columns: dict[str, Sequence[Any]] = {
+        "value": sliced.values,
+        "n": own.counts.n if model.rows.knows_rows else [0] * len(own),
+        "traffic": traffic(own),
+        "overall": overall(own),
+        "binary": binary(own),
+        "macro": average(own, "macro"),
+        "absent_classes": _absent_classes(own),
+        "ranking": ranking(own),
+        "calibration": sections_of(Calibration, own, "calibration"),
+        "decision_curve": [curve_of(group) for group in own],
+        "intervals": intervals(own, (*GROUP_SECTIONS, "traffic")),
+        "against_reference": [_against_reference(sliced, group) for group in range(len(own))],
+    }
+    rows = zip(*columns.values(), strict=True)
+    groups = [Group(**dict(zip(columns, row, strict=True))) for row in rows]
     reference = None if sliced.reference is None else sliced.values[sliced.reference]
-    model = sliced.groups[0].model
     buckets = (model.setting.options.buckets or {}).get(sliced.by)
     return SliceReport(
         by=sliced.by,
@@ -80,7 +82,7 @@ def _slice_report(sliced: Sliced) -> SliceReport:
 def _against_reference(sliced: Sliced, group: int) -> list[AgainstReference] | None:
     if sliced.reference is None or sliced.reference == group:
         return None
-    alpha, found = sliced.groups[group].model.setting.options.alpha, []
+    alpha, found = sliced.groups.model.setting.options.alpha, []
     for name, path in sliced.paths.items():
         own, reference = sliced.estimate(group, path), sliced.estimate(sliced.reference, path)
         gap, share = difference(own, reference), ratio(own, reference)
@@ -93,56 +95,53 @@ def _against_reference(sliced: Sliced, group: int) -> list[AgainstReference] | N
     return found
 
 
-def _absent_classes(group: Evidence) -> AbsentClasses | None:
-    if (
-        not group.predicts
-        or group.table.true_classes == group.classes.size
-        or not group.is_complete
-    ):
-        return None
-    table = group.table
-    averaged = table.averaging.seen if table.averaging.zero_division != 0 else table.averaging.named
+def _absent_classes(groups: Slice) -> list[AbsentClasses | None]:
+    found: list[AbsentClasses | None] = [None] * len(groups)
+    if not groups.model.predicts:
+        return found
+    table, averaging = groups.counts.table, groups.counts.table.averaging
+    averaged = averaging.named if averaging.zero_division == 0 else averaging.seen
     is_true = averaged & (table.counts.support > 0)
-    if not is_true.any() or not (absent := np.count_nonzero(averaged & ~is_true)):
-        return None
-    without = float(np.array(table.columns["f1"])[is_true].mean())
-    is_dragged = group.values("macro")["f1"] < without
-    return AbsentClasses(classes=int(absent), macro_f1_without=without) if is_dragged else None
+    absent = (averaged & ~is_true).sum(-1)
+    f1 = table.plain(CLASS_SCORE["f1"])
+    without = divide(np.sum(f1, -1, where=is_true), is_true.sum(-1))
+    is_dragged = (absent > 0) & (groups.values.of(PATHS["macro.f1"]) < without)
+    for group in np.flatnonzero(is_dragged & groups.counts.is_complete).tolist():
+        found[group] = AbsentClasses(
+            classes=absent.item(group), macro_f1_without=without.item(group)
+        )
+    return found
 
 
 def _some(groups: Sequence[GroupValue]) -> str:
     return show_some(dict.fromkeys(map(as_key, groups)))
 
 
-def _groups_where(slices: Sequence[Sliced], holds: Callable[[Evidence], object]) -> str:
+def _groups_where(slices: Sequence[Sliced], holds: Callable[[Slice], Iterable[object]]) -> str:
     """Some of their names, or nothing if there are none."""
-    return _some(
-        [
-            value
-            for sliced in slices
-            for value, group in zip(sliced.values, sliced.groups, strict=True)
-            if holds(group)
-        ]
-    )
+    return _some([value for each in slices for value in compress(each.values, holds(each.groups))])
 
 
-def _first_null(group: Evidence) -> Score | None:
-    if not (group.n and group.is_complete):
-        return None
-    nulls = (score for section in GROUP_SECTIONS for score, _ in undefined_in(group, section))
-    return next(nulls, None)
+def _has_null(groups: Slice) -> Mask:
+    has_null, scored = np.zeros(len(groups), bool), groups.model.scored
+    for section in groups.model.sections.keys() & GROUP_SECTIONS:
+        has_null |= np.isnan(groups.values.section(section)).any(0)
+    if scored is not None and scored.scores.ndim == 2:
+        has_null |= [any(undefined_in(group, "ranking")) for group in groups]
+    has_rows = groups.model.rows.knows_rows & (np.array(groups.counts.n) > 0)
+    return np.asarray(has_null & has_rows & groups.counts.is_complete)
 
 
-def _has_one_class(group: Evidence) -> bool:
-    return group.predicts and group.averages_one_class(PATHS["macro.f1"])
+def _has_one_class(groups: Slice) -> Iterable[bool]:
+    return groups.averages_one_class(PATHS["macro.f1"]) if groups.model.predicts else ()
 
 
 def findings(study: Study, _: Report) -> Findings:
     if not (slices := study.slices):
         return
-    if names := _groups_where(slices, _first_null):
-        groups = (group for sliced in slices for group in sliced.groups)
-        null = next(filter(None, map(_first_null, groups)))
+    if names := _groups_where(slices, _has_null):
+        first = next(group for s in slices for group in compress(s.groups, _has_null(s.groups)))
+        null = next(score for name in GROUP_SECTIONS for score, _ in undefined_in(first, name))
         yield (
             "undefined_score",
             f"Some scores are undefined in the groups {names}, such as {null.name}, because "

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fourfold.evidence.evidence import Evidence
+from fourfold.evidence.slice import Evidence
 from fourfold.report.reports import Report
 from fourfold.services.analysis import Analysis, Fields, Study
 from fourfold.services.findings import Findings, some_labels
@@ -14,7 +14,8 @@ FEW_CLUSTERS, FEW_WITH_MISTAKES = 30, 10
 
 def compute(study: Study) -> Fields:
     model = study.evidence.model
-    found = intervals(study.evidence, model.sections if model.rows.has_labels else ["traffic"])
+    sections = model.sections if model.rows.has_labels else ["traffic"]
+    [found] = intervals(study.evidence.slice, sections)
     return {"confidence_level": study.options.confidence_level, "intervals": found} if found else {}
 
 
@@ -33,8 +34,8 @@ def findings(study: Study, report: Report) -> Findings:
 
 def _about_few_rows(evidence: Evidence) -> Findings:
     few, classes = evidence.true_rows < FEW_ROWS, evidence.classes
-    if evidence.predicts:
-        few &= evidence.table.averaging.seen | (np.arange(classes.size) == classes.positive)
+    if evidence.model.predicts:
+        few &= evidence.averaged | (np.arange(classes.size) == classes.positive)
     if few.any():
         yield (
             "few_rows",
@@ -44,15 +45,15 @@ def _about_few_rows(evidence: Evidence) -> Findings:
 
 
 def _about_few_clusters(evidence: Evidence) -> Findings:
-    if not evidence.is_clustered:
+    if not evidence.model.is_clustered:
         return
-    rows, clusters = evidence.rows, evidence.clusters
+    rows, clusters = evidence.sample.rows, evidence.sample.clusters
     count = int(clusters.max()) + 1
     cause = f"There are only {count} clusters" if count < FEW_CLUSTERS else None
     if count == 1:
         cause = "There is only one cluster"
-    if cause is None and evidence.predicts and not rows.is_multilabel:
-        wrong, each = evidence.is_wrong, rows.weights.rows_each()
+    if cause is None and evidence.model.predicts and not rows.is_multilabel:
+        wrong, each = evidence.sample.is_wrong, rows.weights.rows_each()
         mistakes = np.bincount(clusters, wrong if each is None else wrong * each)
         if 0 < (erring := np.count_nonzero(mistakes)) < FEW_WITH_MISTAKES:
             cause = f"Only {erring} of the {count:,} clusters hold a mistake"

@@ -7,8 +7,8 @@ import numpy as np
 
 from fourfold.errors import show, show_some
 from fourfold.evidence.class_table import amounts
-from fourfold.evidence.evidence import Evidence
 from fourfold.evidence.setting import Setting
+from fourfold.evidence.slice import Evidence
 from fourfold.metrics.matrix import Matrix
 from fourfold.metrics.tally import sum_by
 from fourfold.render.blocks import Passage, Table, Topic
@@ -26,8 +26,8 @@ IMBALANCED_FROM = 0.9
 
 
 def _matrix_of(evidence: Evidence) -> Matrix | None:
-    decisions = evidence.decisions if evidence.predicts else None
-    return decisions if isinstance(decisions, Matrix) else None
+    model = evidence.model
+    return evidence.matrix if model.predicts and not model.rows.is_multilabel else None
 
 
 def compute(study: Study) -> Fields:

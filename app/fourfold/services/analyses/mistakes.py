@@ -7,10 +7,10 @@ import numpy as np
 
 from fourfold.dataset.columns import Labels
 from fourfold.dataset.dataset import DEFAULT_THRESHOLD
-from fourfold.evidence.evidence import Evidence
+from fourfold.evidence.sample import Sample
+from fourfold.evidence.slice import Evidence
 from fourfold.metrics.counts import Codes, Floats
 from fourfold.metrics.sweep import as_written
-from fourfold.metrics.tags import Outcomes
 from fourfold.render.blocks import Passage, Table, Topic
 from fourfold.render.flat import Row, model_of
 from fourfold.render.text import Cell, name, number
@@ -24,26 +24,26 @@ MOST_MISTAKES = 100
 
 
 def compute(study: Study) -> Fields:
-    return {"mistakes": _mistakes(study.evidence)}
+    return {"mistakes": _mistakes(study.evidence.sample)}
 
 
 def compare(study: Study, champion: Evidence) -> Fields:
-    return {"regressions": _mistakes(study.evidence, champion)}
+    return {"regressions": _mistakes(study.evidence.sample, champion.sample)}
 
 
-def _mistakes(model: Evidence, champion: Evidence | None = None) -> list[Mistake] | None:
+def _mistakes(sample: Sample, champion: Sample | None = None) -> list[Mistake] | None:
     """With a champion, only the rows that it gets right."""
-    most, rows = model.model.setting.options.mistakes, model.rows
+    most, rows = sample.model.setting.options.mistakes, sample.rows
     if most is None:
         return None
-    wrong = model.is_wrong & rows.weights.counted()
+    wrong = sample.is_wrong & rows.weights.counted()
     [found] = (wrong & ~champion.is_wrong if champion else wrong).nonzero()
-    shown, confidence = _scores(model, found)
+    shown, confidence = _scores(sample, found)
     costs, keys = None, [-confidence]
-    if model.model.setting.options.costs is not None:
+    if sample.model.setting.options.costs is not None:
         # A mistake also forgoes what the right answer would have gained.
-        costs = model.row_costs[found]
-        keys.append(model.costs_of(rows.y_true.codes)[found] - costs)
+        costs = sample.costs_of(sample.y_pred.codes)[found]
+        keys.append(sample.costs_of(rows.y_true.codes)[found] - costs)
     top = np.lexsort(keys)[:most]
 
     listed = found[top]
@@ -51,7 +51,7 @@ def _mistakes(model: Evidence, champion: Evidence | None = None) -> list[Mistake
     places = rows.ids.places(sent.tolist()) if rows.ids else {}
     counts = rows.weights.counts
     nothing = [None] * len(top)
-    true, given = rows.y_true[listed], model.y_pred[listed]
+    true, given = rows.y_true[listed], sample.y_pred[listed]
     actual, actual_omitted = _labels(true, given)
     predicted, predicted_omitted = _labels(given, true)
     columns = {
@@ -88,12 +88,12 @@ def _by_row(column: Labels) -> Iterator[Codes]:
     return map(np.unique, np.split(column.codes, np.cumsum(column.lengths))[:-1])
 
 
-def _scores(model: Evidence, rows: Codes) -> tuple[Floats | None, Floats]:
+def _scores(sample: Sample, rows: Codes) -> tuple[Floats | None, Floats]:
     """The score to show for each of these rows, and a number that rises with its confidence."""
-    given, classes = model.rows.predictions[0], model.classes
-    if isinstance(tags := model.decisions, Outcomes):
-        return None, tags.mistakes[rows].astype(np.float64)
-    predicted = model.y_pred.codes[rows]
+    given, classes = sample.rows.predictions[0], sample.model.setting.classes
+    if sample.rows.is_multilabel:
+        return None, sample.tags.mistakes[rows].astype(np.float64)
+    predicted = sample.y_pred.codes[rows]
     is_answered = predicted < len(classes)
     if given.y_confidence is not None:
         shown = given.y_confidence[rows]
@@ -112,11 +112,11 @@ def _scores(model: Evidence, rows: Codes) -> tuple[Floats | None, Floats]:
     # Raw scores have no point of even odds, so the threshold or their middle stands in.
     even: Any = DEFAULT_THRESHOLD.get(given.score_kind)
     if even is None:
-        threshold = model.model.threshold
+        threshold = sample.model.threshold
         even = threshold.value if threshold else np.median(given.y_score)
     is_flagged = predicted == classes.positive
     lead = np.where(is_flagged, 1, -1) * (scores.astype(np.float64) - even)
-    is_about = is_flagged | (model.rows.y_true.codes[rows] == classes.positive)
+    is_about = is_flagged | (sample.rows.y_true.codes[rows] == classes.positive)
     return scores, np.where(is_answered & is_about, lead, -np.inf)
 
 

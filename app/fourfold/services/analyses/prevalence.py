@@ -7,14 +7,15 @@ from fourfold.render.scores import explained, explained_rows
 from fourfold.report.reports import Report
 from fourfold.report.scores import AtPrevalence
 from fourfold.services.analysis import Analysis, Fields, Study
-from fourfold.services.sections import section_of
+from fourfold.services.sections import sections_of
 
 SECTION = "at_prevalence"
 
 
 def compute(study: Study) -> Fields:
     prevalence = study.options.prevalence
-    return {SECTION: section_of(AtPrevalence, study.evidence, SECTION, prevalence=prevalence)}
+    [section] = sections_of(AtPrevalence, study.evidence.slice, SECTION, prevalence=[prevalence])
+    return {SECTION: section}
 
 
 def passages(report: Report) -> Iterator[Passage]:

@@ -20,14 +20,14 @@ def compute(study: Study) -> Fields:
         study.require(
             PATHS["recall_at_fpr"], "recall_at_fpr", "y_score of the positive class alone"
         )
-    return {"ranking": ranking(study.evidence)}
+    return {"ranking": ranking(study.evidence.slice)[0]}
 
 
 def findings(study: Study, report: Report) -> Findings:
     auc = report.ranking.roc_auc if report.ranking else None
     if auc is not None and auc < 0.5 - 1e-12:
         remedy = "Do the score columns follow labels?"
-        if study.evidence.scored.scores.ndim == 1:
+        if study.evidence.sample.scored.scores.ndim == 1:
             remedy = "Do the scores belong to the other class?"
         yield (
             "scores_inverted",

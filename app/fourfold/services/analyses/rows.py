@@ -4,7 +4,7 @@ import numpy as np
 
 from fourfold.dataset.dataset import IGNORED, MISSING_PREDICTION, MISSING_TRUTH, REASONS
 from fourfold.errors import show, show_some
-from fourfold.evidence.evidence import Evidence
+from fourfold.evidence.slice import Evidence
 from fourfold.metrics.counts import Floats
 from fourfold.metrics.tally import Weights, sum_by, tally
 from fourfold.report.reports import Report
@@ -27,7 +27,7 @@ def row_counts(evidence: Evidence, by_reason: Floats | None = None) -> RowCounts
     )
     sent = evidence.n + no_truth + no_prediction + ignored
     if model.prediction.unanswered is not None and evidence.n:
-        rows = evidence.rows
+        rows = evidence.sample.rows
         blank = np.asarray(rows.predictions[0].unanswered)
         no_prediction += rows.weights.rows_where(blank)
     return RowCounts(
@@ -36,7 +36,7 @@ def row_counts(evidence: Evidence, by_reason: Floats | None = None) -> RowCounts
 
 
 def with_row_counts(report: SliceReport, sliced: Sliced) -> SliceReport:
-    model = sliced.groups[0].model
+    model = sliced.groups.model
     if not model.setting.options.counts_rows:
         return report
     by_reason = np.zeros((len(sliced.groups), REASONS))

@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 import numpy as np
 
-from fourfold.evidence.evidence import Evidence
+from fourfold.evidence.slice import Evidence
 from fourfold.labels import shift_between
 from fourfold.metrics.averages import AVERAGES
 from fourfold.metrics.counts import Mask
@@ -31,7 +31,7 @@ from fourfold.report.scores import ClassScores, ScoreIntervals
 from fourfold.schemas.paths import ScorePath
 from fourfold.services.analysis import Analysis, Fields, Study
 from fourfold.services.findings import Findings, labels_left_out, labels_where, some_labels
-from fourfold.services.sections import average, binary, by_class, overall
+from fourfold.services.sections import average, binary, overall, per_class
 
 HEADLINE = ("precision", "recall", "f1")
 OVERLAP_HEADS = {"Jaccard": "IoU", "F1": "Dice (F1)"}
@@ -39,23 +39,22 @@ ALL_AVERAGES = (*AVERAGES, "samples")
 
 
 def compute(study: Study) -> Fields:
-    evidence = study.evidence
-    if not evidence.predicts:
+    whole = study.evidence.slice
+    if not whole.model.predicts:
         return {}
-    labels = evidence.classes.labels[: evidence.classes.listed]
     return {
-        "overall": overall(evidence),
-        "binary": binary(evidence),
-        "per_class": by_class(ClassScores, labels, evidence.table.columns),
-        **{name: average(evidence, name) for name in ALL_AVERAGES},
+        "overall": overall(whole)[0],
+        "binary": binary(whole)[0],
+        "per_class": per_class(whole),
+        **{name: average(whole, name)[0] for name in ALL_AVERAGES},
     }
 
 
 def findings(study: Study, report: Report) -> Findings:
     evidence = study.evidence
-    if not evidence.predicts:
+    if not evidence.model.predicts:
         return
-    counts, classes = evidence.table.counts, evidence.classes
+    counts, classes = evidence.counts, evidence.classes
     if classes.task == "multilabel" and counts.seen[classes.listed :].any():
         yield (
             "rows_outside_labels",
@@ -63,8 +62,8 @@ def findings(study: Study, report: Report) -> Findings:
             "per_class and the averages omit it; overall still includes it.",
         )
     if report.samples and study.options.zero_division is None:
-        empty = ~evidence.counts_by_row.seen
-        if rows := evidence.rows.weights.rows_where(empty):
+        empty = ~evidence.slice.counts.by_row(0).seen
+        if rows := evidence.sample.rows.weights.rows_where(empty):
             yield (
                 "empty_rows",
                 f"{rows:,} of the rows have no labels and none predicted, and score 1 in samples. "
@@ -93,11 +92,11 @@ def findings(study: Study, report: Report) -> Findings:
 
 
 def _about_predicted_only(evidence: Evidence, is_true: Mask) -> Findings:
-    averaged = evidence.table.averaging.seen
+    averaged = evidence.averaged
     only, both = averaged & ~is_true, averaged & is_true
     # Of two classes, one may simply be absent from a batch.
     if evidence.classes.task != "binary" and only.any() and both.any():
-        without = np.array(evidence.table.columns["f1"])[both].mean()
+        without = np.array(evidence.values("per_class")["f1"])[both].mean()
         effect = "they stay wrong, but are not averaged"
         if evidence.classes.task == "multilabel":
             effect = "only overall then counts them as wrong, and no average does"

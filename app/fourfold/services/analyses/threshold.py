@@ -12,7 +12,7 @@ def compute(study: Study) -> Fields:
 
 
 def findings(study: Study, report: Report) -> Findings:
-    if not study.evidence.predicts:
+    if not study.evidence.model.predicts:
         yield (
             "threshold_needed",
             "Raw scores have no default threshold, so there is no confusion matrix. "

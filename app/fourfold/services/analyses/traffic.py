@@ -21,7 +21,7 @@ MOST_STRATA_NAMED = 3
 
 
 def compute(study: Study) -> Fields:
-    section, classes = traffic(study.evidence), study.evidence.classes
+    section, classes = traffic(study.evidence.slice)[0], study.evidence.classes
     if section:
         section.missing_truth = study.options.missing_truth
         if classes.positive is not None:

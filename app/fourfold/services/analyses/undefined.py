@@ -7,7 +7,7 @@ from math import isnan
 import numpy as np
 
 from fourfold.errors import show_some
-from fourfold.evidence.evidence import Evidence
+from fourfold.evidence.slice import Evidence
 from fourfold.labels import Label
 from fourfold.metrics.averages import AVERAGES
 from fourfold.metrics.score import Score
@@ -27,14 +27,14 @@ def undefined_in(evidence: Evidence, section: str) -> Iterator[tuple[Score, Labe
     scores, classes = evidence.model.sections.get(section, ()), evidence.classes
     by_class: Mapping[str, list[float]] = {}
     if scores and section == "per_class":
-        by_class = evidence.table.columns
+        by_class = evidence.values("per_class")
     elif scores:
         values = evidence.values(section)
         label = classes.labels[classes.positive or 0] if section == "binary" else None
         if isnan(sum(values.values())):
             yield from ((score, label) for score in scores if isnan(values[score.name]))
-        if section == "ranking" and evidence.scored.scores.ndim == 2:
-            by_class = {s.name: each for s, each in evidence.scored.by_class.values.items()}
+        if section == "ranking" and evidence.sample.scored.scores.ndim == 2:
+            by_class = {s.name: each for s, each in evidence.sample.scored.by_class.values.items()}
     if not by_class:
         return
     with_nulls = [s for s in scores if s.name in by_class and isnan(sum(by_class[s.name]))]
@@ -44,14 +44,14 @@ def undefined_in(evidence: Evidence, section: str) -> Iterator[tuple[Score, Labe
 
 def _only_of_other_models(study: Study) -> set[Label]:
     evidence = study.evidence
-    if len(study.models) == 1 or not evidence.predicts or evidence.table.counts.seen.all():
+    if len(study.models) == 1 or not evidence.model.predicts or evidence.counts.seen.all():
         return set()
     is_foreign = np.zeros(evidence.classes.size, bool)
     for model in study.models:
         if (y_pred := model.prediction.y_pred) is not None:
             sizes = y_pred.sizes()
             is_foreign[: len(sizes)] |= sizes > 0
-    is_foreign &= ~evidence.table.counts.seen
+    is_foreign &= ~evidence.counts.seen
     return set(labels_where(evidence, is_foreign[: evidence.classes.listed]))
 
 

@@ -9,8 +9,8 @@ from math import exp
 import numpy as np
 
 from fourfold.errors import show, show_some
-from fourfold.evidence.evidence import Evidence
 from fourfold.evidence.features import FEW_VALUES, NamedFeature, most_values
+from fourfold.evidence.slice import Evidence
 from fourfold.metrics.counts import Codes, Mask
 from fourfold.metrics.spots import BAD, GOOD, Search, Spot, rows_where
 from fourfold.render.blocks import Bullets, Heading, Paragraph, Passage, Topic
@@ -42,19 +42,19 @@ class Trials:
 
     @classmethod
     def of(cls, evidence: Evidence) -> "Trials":
-        rows, positive = evidence.rows, evidence.classes.positive
+        rows, positive = evidence.sample.rows, evidence.classes.positive
         if positive is None:
             name = "overall.subset_accuracy" if rows.is_multilabel else "overall.accuracy"
-            return cls([name], np.zeros(len(rows), np.uint8), evidence.is_wrong)
+            return cls([name], np.zeros(len(rows), np.uint8), evidence.sample.is_wrong)
         # Accuracy would only find where positives are common.
         is_negative = rows.y_true.codes != positive
-        missed = is_negative == (evidence.y_pred.codes == positive)
+        missed = is_negative == (evidence.sample.y_pred.codes == positive)
         return cls(["binary.recall", "binary.fpr"], is_negative.view(np.uint8), missed)
 
     def value(self, score: int, rows: Mask, evidence: Evidence) -> float:
         rows = rows & (self.score == score)
         counted = self.missed if self.names[score] == "binary.fpr" else ~self.missed
-        return evidence.rows.weights[rows].mean(counted[rows])
+        return evidence.sample.rows.weights[rows].mean(counted[rows])
 
 
 def compute(study: Study, champion: Evidence | None = None) -> Fields:
@@ -65,14 +65,15 @@ def compute(study: Study, champion: Evidence | None = None) -> Fields:
     outcome = BAD * own.missed
     if old:
         outcome = BAD * (own.missed & ~old.missed) + GOOD * (old.missed & ~own.missed)
-    counts, clusters = model.rows.weights.values, model.clusters if model.is_clustered else None
+    counts = model.sample.rows.weights.values
+    clusters = model.sample.clusters if model.model.is_clustered else None
     search = Search(features, own.score, outcome.astype(np.uint8), counts, clusters)
     spots = search.spots(paired=old is not None)
     return {"weak_spots": [_described(spot, model, own, old) for spot in spots]}
 
 
 def _described(spot: Spot, model: Evidence, own: Trials, old: Trials | None) -> WeakSpot:
-    rows, weights = rows_where(spot.where), model.rows.weights
+    rows, weights = rows_where(spot.where), model.sample.rows.weights
     value, elsewhere = (own.value(spot.score, part, model) for part in (rows, ~rows))
     before = [old.value(spot.score, part, model) for part in (rows, ~rows)] if old else [0, 0]
     return WeakSpot(

@@ -1,9 +1,17 @@
-"""An attribute that is computed on first use."""
+"""Classes that hold values, some of which are computed on first use."""
 
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar, dataclass_transform
 
+Record = TypeVar("Record")
 Value = TypeVar("Value")
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
+def record(cls: type[Record]) -> type[Record]:
+    """A dataclass that only mypy keeps frozen. One that is frozen at run time is slow to make."""
+    return dataclass(cls, eq=False)
 
 
 class lazy(Generic[Value]):
