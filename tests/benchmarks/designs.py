@@ -60,7 +60,9 @@ def audit(strata_of, labels, random):
     y_true = np.full(len(truth), np.nan)
     y_true[order[place < labels]] = truth[order[place < labels]]
     models = {"old": {"y_pred": 1 * (old >= 0.5)}, "new": {"y_pred": 1 * (new >= 0.5)}}
-    return {"y_true": y_true, "models": models, "strata": strata, "missing_truth": "estimate"}
+    # One honest sample in a thousand is doubted.
+    options = {"missing_truth": "estimate", "accept": ["labels_not_random"]}
+    return {"y_true": y_true, "models": models, "strata": strata, **options}
 
 
 def days(score):

@@ -12,7 +12,7 @@ from fourfold.metrics.registry import SECTION_SPECS
 from fourfold.metrics.score import ByInfluence
 from fourfold.operations import OPERATIONS
 from fourfold.schemas.paths import PATHS, ScorePath
-from fourfold.services.analysis import studies_of
+from fourfold.services.analysis import evaluations_of
 
 ALPHA = 0.05
 
@@ -26,7 +26,9 @@ def two_models(**options) -> Pair:
         for name, skill in (("old", 0.1), ("new", 0.3))
     ]
     job = OPERATIONS["compare"].job({"y_true": truth.tolist(), "models": models, **options})
-    return PairedSlice(*(study.evidence.slice for study in studies_of(job.prepared)))[0]
+    return PairedSlice(*(evaluation.evidence.slice for evaluation in evaluations_of(job.prepared)))[
+        0
+    ]
 
 
 def pair_with(path: ScorePath) -> Pair:

@@ -7,7 +7,7 @@ from scipy import stats
 from sklearn import metrics
 
 from fourfold.metrics.intervals import slopes
-from fourfold.metrics.scored import Scored
+from fourfold.metrics.scored import ScoredRows
 from fourfold.metrics.tally import Weights
 from tests.metrics.rows import chances, differences, intervals
 from tests.support import assert_close, assert_same
@@ -50,7 +50,7 @@ def weighted(score, *columns, **options):
     ],
 )
 def test_slopes_are_those_of_the_score_in_each_weight(influence, score):
-    scored = Scored(TRUTH, CHANCES, "probability", None, Weights(WEIGHT, sampled=True))
+    scored = ScoredRows(TRUTH, CHANCES, "probability", None, Weights(WEIGHT, sampled=True))
     assert_close(influence(scored).slopes, finite_differences(score, WEIGHT), 1e-6)
 
 

@@ -93,3 +93,15 @@ def test_a_comparison_draws_a_line_for_each_model_that_has_probabilities():
     assert ">rule<" not in reply.to_svg("decision")
     assert 'data-chart="decision"' in reply.to_html()
     assert "### Decision curve" in reply.to_markdown()
+
+
+def test_with_amounts_as_weights_the_band_is_about_the_textbooks(api):
+    random = np.random.default_rng(0)
+    risk, amount = random.beta(1, 4, 3000), random.lognormal(0, 1, 3000)
+    truth = random.random(3000) < risk
+    rows = {"y_true": truth.tolist(), "y_score": risk.tolist(), "sample_weight": amount.tolist()}
+    options = {"decision_curve": [0.2], "confidence_level": 0.95, "positive_label": True}
+    [ends] = api.report(**rows, **options)["decision_curve"]["intervals"]
+    benefit = (risk >= 0.2) * np.where(truth, 1, -0.25)
+    error = np.linalg.norm(amount * (benefit - np.average(benefit, weights=amount))) / amount.sum()
+    assert 1 < np.ptp(ends) / (2 * 1.96 * error) < 1.1

@@ -308,3 +308,29 @@ def test_a_code_for_no_label_is_told_to_become_a_missing_one(api):
     assert '"label_map": {"y_true": {"-1": null}}' in api.refusal(**rows)["detail"]
     report = api.report(**rows, label_map={"y_true": {"-1": None}})
     assert report == api.report(**AUDIT, missing_truth="estimate")
+
+
+def audited(api, count, champion, challenger, y_true, ask="report"):
+    models = {"old": {"y_pred": champion}, "new": {"y_pred": challenger}}
+    request = {"y_true": y_true, "count": count, "models": models, "missing_truth": "estimate"}
+    return getattr(api, ask)("compare", **request, require=[{"score": "recall", "max_drop": 0.02}])
+
+
+@pytest.mark.parametrize(("challenger", "status"), [([0] * 5, "fail"), ([1, 1, 1, 0, 0], "pass")])
+def test_the_traffic_shows_where_two_models_cannot_differ(api, challenger, status):
+    count, y_true = [400, 100, 4500, 500, 994_500], [1, 0, None, 0, None]
+    assert audited(api, count, [1, 1, 1, 0, 0], challenger, y_true)["gate"]["status"] == status
+
+
+def test_a_challenger_must_have_been_run_on_the_unlabelled_rows_too(api):
+    count, y_true = [450, 450, 50, 4050, 2700, 12_300], [1, 0, 1, 0, None, None]
+    refusal = audited(api, count, [1, 1, 0, 0, 1, 0], [1, 1, 0, 0, 0, 0], y_true, "refusal")
+    assert refusal["code"] == "labels_not_random"
+
+
+def test_strata_with_one_label_each_are_as_unsure_as_one_stratum(api):
+    labels = [1] * 20 + [0] * 30
+    rows = {"y_true": labels + [None] * 50, "y_pred": [1] * 100, "count": [1] * 50 + [999] * 50}
+    options = {"missing_truth": "estimate", "confidence_level": 0.95}
+    report = api.report(**rows, strata=[*range(50)] * 2, **options)
+    assert_close(report["intervals"]["binary"]["precision"], [0.27, 0.54], 0.01)

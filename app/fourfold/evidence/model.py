@@ -25,7 +25,7 @@ from fourfold.metrics.ranking_scores import (
 )
 from fourfold.metrics.registry import SECTION_SPECS, TRAFFIC, SectionSpec
 from fourfold.metrics.score import BinScore, FitScore, MultilabelScore, Score
-from fourfold.metrics.scored import Scored
+from fourfold.metrics.scored import ScoredRows
 from fourfold.metrics.sweep import sweep_scores
 from fourfold.metrics.tally import Weights
 from fourfold.metrics.traffic_scores import (
@@ -51,7 +51,7 @@ class Model:
     rows: Dataset
     """With this model's prediction alone. It lacks `y_pred` only for raw scores."""
     setting: Setting
-    scored: Scored | None
+    scored: ScoredRows | None
     threshold: ThresholdUsed | None = None
     traffic: ModelTraffic | None = None
     strata: Strata | None = None
@@ -238,7 +238,7 @@ def models_of(dataset: Dataset, setting: Setting) -> list[Model]:
     return [replace(champion, drew_the_sample=on_all_rows[0].y_pred is not None), *challengers]
 
 
-def _threshold_used(rows: Dataset, scored: Scored, setting: Setting) -> ThresholdUsed | None:
+def _threshold_used(rows: Dataset, scored: ScoredRows, setting: Setting) -> ThresholdUsed | None:
     """None for raw scores that come with no threshold."""
     [given] = rows.predictions
     cut = given.cut
@@ -251,7 +251,7 @@ def _threshold_used(rows: Dataset, scored: Scored, setting: Setting) -> Threshol
 
 
 def _chosen(
-    rule: ThresholdRule, rows: Dataset, scored: Scored, setting: Setting
+    rule: ThresholdRule, rows: Dataset, scored: ScoredRows, setting: Setting
 ) -> float | list[float]:
     if scored.is_binary:
         return choose_threshold(rule, _candidates(rule, rows, scored, setting), setting, rows)
@@ -270,7 +270,11 @@ def _chosen(
 
 
 def _candidates(
-    rule: ThresholdRule, rows: Dataset, scored: Scored, setting: Setting, label: int | None = None
+    rule: ThresholdRule,
+    rows: Dataset,
+    scored: ScoredRows,
+    setting: Setting,
+    label: int | None = None,
 ) -> Candidates:
     """The thresholds to try. With several labels per row, those of one label."""
     column = slice(None) if label is None else (slice(None), label)
@@ -288,7 +292,7 @@ def _candidates(
     return TrafficSweep(rows.traffic, of_traffic, *labelled, estimates)
 
 
-def scores_of(rows: Dataset, setting: Setting) -> Scored | None:
+def scores_of(rows: Dataset, setting: Setting) -> ScoredRows | None:
     [given] = rows.predictions
     truth, positive = rows.y_true.codes, setting.classes.positive
     fpr = setting.options.recall_at_fpr or nan
@@ -298,13 +302,13 @@ def scores_of(rows: Dataset, setting: Setting) -> Scored | None:
         # With two classes, the confidence in one tells the probability of the other.
         confidence = given.y_confidence.astype(np.float64)
         chance = np.where(given.y_pred.codes == positive, confidence, (1 - confidence).round(15))
-        return Scored(truth, chance, "probability", positive, rows.weights, fpr=fpr)
+        return ScoredRows(truth, chance, "probability", positive, rows.weights, fpr=fpr)
     if given.y_score is None:
         return None
     if rows.is_multilabel:
         indicators = np.zeros(given.y_score.shape, bool, order="F")
         indicators[rows.y_true.rows(), truth] = True
-        return Scored(
+        return ScoredRows(
             indicators, given.y_score, given.score_kind, None, rows.weights, RANKING_SCORES
         )
     scores, kind = given.y_score, given.score_kind
@@ -312,4 +316,4 @@ def scores_of(rows: Dataset, setting: Setting) -> Scored | None:
         # A row's logits may all be shifted by any amount, so as sent they rank no two rows.
         scores = log_softmax(scores)
     in_pairs = 2 < given.score_columns <= MOST_CLASSES_IN_PAIRS
-    return Scored(truth, scores, kind, positive, rows.weights, RANKING_SCORES, in_pairs, fpr)
+    return ScoredRows(truth, scores, kind, positive, rows.weights, RANKING_SCORES, in_pairs, fpr)

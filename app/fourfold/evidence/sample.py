@@ -11,7 +11,7 @@ from fourfold.metrics.calibration import Bins, reliability
 from fourfold.metrics.counts import Codes, Floats, Mask
 from fourfold.metrics.intervals.clusters import ClusteredCells, Units
 from fourfold.metrics.intervals.influence import Influence
-from fourfold.metrics.scored import Scored
+from fourfold.metrics.scored import ScoredRows
 from fourfold.metrics.sweep import sweep_scores
 from fourfold.metrics.tags import Outcomes, compare_tags
 from fourfold.metrics.tally import Weights, numbered
@@ -58,7 +58,7 @@ class Sample:
         return compare_tags(true, predicted, len(rows), size, rows.weights)
 
     @lazy
-    def scored(self) -> Scored:
+    def scored(self) -> ScoredRows:
         scored = self.model.scored
         assert scored is not None
         return scored if self.grouping is None else scored.take(*self._members)

@@ -47,9 +47,9 @@ class ByInfluence:
     of: Callable[..., Influence]
     if_binary: Callable[..., Floats] | None = None
     """A better method for one column of scores, on several sets of rows at once: from their
-    `Scored`, their values, alpha and their design effects."""
+    `ScoredRows`, their values, alpha and their design effects."""
     paired_if_binary: Callable[..., AucDifference] | None = None
-    """The same for a difference, with its test: from the two models' `Scored`, champion first."""
+    """The same for a difference, with its test: from each model's rows, champion first."""
     paired_by_mover: bool = False
     """Whether a difference should also allow for the skew of the two models' own intervals."""
 
@@ -89,7 +89,7 @@ class Score:
     needs: str | None = None
     """The request option without which it cannot be computed."""
     applies_to: Callable[[Any], bool] | None = None
-    """For a score that only some `Scored` rows can give: whether these can."""
+    """For a score that only some `ScoredRows` can give: whether these can."""
     also_as: tuple[str, ...] = ()
     """Aliases under which reports repeat it."""
     takes_zero_division: bool = False

@@ -32,7 +32,7 @@ class ByClass:
 
 
 @record
-class Scored:
+class ScoredRows:
     """One group's scores, shaped (rows,) for the positive class or else (rows, classes)."""
 
     truth: Codes | Mask
@@ -52,7 +52,7 @@ class Scored:
         """Whether there is one column of scores, that of the positive class."""
         return self.scores.ndim == 1
 
-    def take(self, rows: Codes, weights: Weights) -> "Scored":
+    def take(self, rows: Codes, weights: Weights) -> "ScoredRows":
         truth, scores = self.truth.take(rows, axis=0), self.scores.take(rows, axis=0)
         return replace(self, truth=truth, scores=scores, weights=weights)
 

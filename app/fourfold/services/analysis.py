@@ -25,8 +25,8 @@ Fields = dict[str, object]
 
 
 @record
-class Study:
-    """One model of a job."""
+class Evaluation:
+    """One model of a job, as an analysis is given it."""
 
     prepared: Prepared
     evidence: Evidence
@@ -48,14 +48,14 @@ class Study:
         return sliced(self.evidence, self.prepared.dataset.slices)
 
 
-def studies_of(prepared: Prepared) -> list[Study]:
+def evaluations_of(prepared: Prepared) -> list[Evaluation]:
     dataset = prepared.dataset
     features = [
         feature_of(name, column, dataset.weights.values, most_values(len(dataset.features)))
         for name, column in dataset.features.items()
     ]
     models = models_of(dataset, Setting.of(prepared))
-    return [Study(prepared, Evidence.of(model), features, models) for model in models]
+    return [Evaluation(prepared, Evidence.of(model), features, models) for model in models]
 
 
 def _no_fields(*_: object) -> Fields:
@@ -73,8 +73,8 @@ class Analysis:
     needs: Literal["nothing", "some_labels", "every_stratum"] = "every_stratum"
     """What it takes to compute its fields and findings, where many rows have no label. Only the
     values that `Evidence` gives are null by themselves if they need a stratum without labels."""
-    compute: Callable[[Study], Fields] = _no_fields
-    findings: Callable[[Study, Report], Iterable[tuple[str, str]]] = _nothing
+    compute: Callable[[Evaluation], Fields] = _no_fields
+    findings: Callable[[Evaluation, Report], Iterable[tuple[str, str]]] = _nothing
     """Codes and their messages. The report has every field but these."""
     passages: Callable[[Report], Iterable[Passage]] = _nothing
     """What documents show of one model."""
@@ -85,7 +85,7 @@ class Analysis:
     """By a chart's key, what to tell someone who asks for it in vain."""
     tables: Mapping[str, Callable[[Reply], Iterable[Row]]] = field(default_factory=dict)
     """The rows of `report.table(name)`."""
-    compare: Callable[[Study, Evidence], Fields] = _no_fields
+    compare: Callable[[Evaluation, Evidence], Fields] = _no_fields
     """The fields of a challenger's comparison with the champion, whose evidence is given."""
     changes: Callable[[Comparison, Sequence[Report]], Iterable[Passage]] = _nothing
     """What documents show of those fields."""

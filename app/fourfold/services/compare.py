@@ -28,7 +28,7 @@ from fourfold.report.sections import (
 from fourfold.schemas.options import Options
 from fourfold.schemas.paths import PATHS, ScorePath
 from fourfold.services.analyses import ANALYSES
-from fourfold.services.analysis import Study, studies_of
+from fourfold.services.analysis import Evaluation, evaluations_of
 from fourfold.services.evaluate import report_on
 from fourfold.services.gate import joined, judge_gates
 from fourfold.services.gate_targets import Subject, unlike
@@ -47,13 +47,13 @@ MOST_OFFERED = 15
 
 
 def compare(prepared: Prepared) -> ComparisonReport:
-    groupings, studies = prepared.dataset.slices, studies_of(prepared)
-    champion, *challengers = models = [study.evidence for study in studies]
+    groupings, evaluations = prepared.dataset.slices, evaluations_of(prepared)
+    champion, *challengers = models = [evaluation.evidence for evaluation in evaluations]
     subjects = [
         Subject(each, place, groupings, champion, name=_name(each))
         for place, each in enumerate(challengers, 1)
     ]
-    comparisons = [_comparison(each, studies[each.place], len(subjects)) for each in subjects]
+    comparisons = [_comparison(each, evaluations[each.place], len(subjects)) for each in subjects]
 
     gate = None
     own_gates: list[Gate | None] = [None] * len(models)
@@ -64,11 +64,11 @@ def compare(prepared: Prepared) -> ComparisonReport:
         # The champion is shown against the fixed bounds, though it cannot fail the comparison.
         if fixed := [c for c in checks if c.max_drop is None and champion.model.holds(c.score)]:
             own_gates[:1] = judge_gates(fixed, [Subject(champion, 0, groupings)], unanswered)
-    reports = list(map(report_on, studies, own_gates))
+    reports = list(map(report_on, evaluations, own_gates))
     return ComparisonReport(gate=gate, comparisons=comparisons, reports=reports)
 
 
-def _comparison(subject: Subject, study: Study, challengers: int) -> Comparison:
+def _comparison(subject: Subject, evaluation: Evaluation, challengers: int) -> Comparison:
     pair, setting = subject.pair, subject.whole.model.setting
     decide_by, alpha = setting.options.decide_by, setting.options.alpha or 0
     paths = [
@@ -111,8 +111,8 @@ def _comparison(subject: Subject, study: Study, challengers: int) -> Comparison:
     ]
     analysed: dict[str, Any] = {}
     for analysis in ANALYSES:
-        if analysis.applies_to(study.evidence):
-            analysed |= analysis.compare(study, pair.champion)
+        if analysis.applies_to(evaluation.evidence):
+            analysed |= analysis.compare(evaluation, pair.champion)
     return Comparison(
         model=_name(pair.challenger),
         against=_name(pair.champion),

@@ -5,33 +5,33 @@ from fourfold.evidence.unanswered import Unanswered
 from fourfold.report.reports import Report
 from fourfold.report.sections import Finding, Gate
 from fourfold.services.analyses import ANALYSES
-from fourfold.services.analysis import Fields, Study, studies_of
+from fourfold.services.analysis import Evaluation, Fields, evaluations_of
 from fourfold.services.findings import by_importance
 from fourfold.services.gate import judge_gates
 from fourfold.services.gate_targets import Subject
 
 
 def evaluate(prepared: Prepared) -> Report:
-    [study], gate = studies_of(prepared), None
+    [evaluation], gate = evaluations_of(prepared), None
     if checks := prepared.options.require:
-        subject = Subject(study.evidence, 0, prepared.dataset.slices)
-        [gate] = judge_gates(checks, [subject], Unanswered(prepared, [study.evidence]))
-    return report_on(study, gate)
+        subject = Subject(evaluation.evidence, 0, prepared.dataset.slices)
+        [gate] = judge_gates(checks, [subject], Unanswered(prepared, [evaluation.evidence]))
+    return report_on(evaluation, gate)
 
 
-def report_on(study: Study, gate: Gate | None) -> Report:
-    evidence, model = study.evidence, study.evidence.model
+def report_on(evaluation: Evaluation, gate: Gate | None) -> Report:
+    evidence, model = evaluation.evidence, evaluation.evidence.model
     fields: Fields = dict.fromkeys(Report.__annotations__)
     fields.update(name=model.prediction.name, task=evidence.classes.task, n=evidence.n, gate=gate)
     analyses = (
         [each for each in ANALYSES if each.applies_to(evidence)] if model.traffic else ANALYSES
     )
     for analysis in analyses:
-        fields |= analysis.compute(study)
+        fields |= analysis.compute(evaluation)
     report = Report.of({name: value for name, value in fields.items() if value is not None})
 
     found = list(model.rows.origin.findings.items())
     for analysis in analyses:
-        found += analysis.findings(study, report)
+        found += analysis.findings(evaluation, report)
     report.findings = by_importance(Finding(code=code, message=message) for code, message in found)
     return report

@@ -101,14 +101,14 @@ def ranking(groups: Slice) -> Sequence[Ranking | None]:
 
 
 def traffic(groups: Slice) -> Sequence[Traffic | None]:
-    sections = sections_of(Traffic, groups, "traffic")
     if groups.model.traffic is None:
-        return sections
+        return [None] * len(groups)
     y_pred, grouping = groups.model.traffic.prediction.y_pred, groups.counts.grouping
+    columns = dict(_columns(groups, "traffic", groups.values.section("traffic")))
+    if grouping is None or grouping.reference is None:
+        columns.pop("psi", None)
+    sections = _entries(Traffic, columns)
     for section, totals in zip(sections, groups.counts.traffic, strict=True):
-        assert section is not None
-        if grouping is None or grouping.reference is None:
-            vars(section).pop("psi", None)
         if y_pred is not None:
             labels = [*y_pred.values, None]
             shares = zip(totals.predicted.tolist(), totals.predicted_rows.tolist(), strict=True)

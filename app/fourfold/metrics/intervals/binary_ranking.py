@@ -10,18 +10,18 @@ from fourfold.metrics.intervals.distributions import clopper_pearson
 from fourfold.metrics.intervals.padded import PaddedEstimate
 from fourfold.metrics.intervals.padding_weight import ranked_row_weight
 from fourfold.metrics.intervals.slopes import precision_slopes
-from fourfold.metrics.scored import Scored
+from fourfold.metrics.scored import ScoredRows
 from fourfold.metrics.sweep import ranked_sweep
 from fourfold.metrics.tally import Weights
 
 
 def delong_intervals(
-    samples: Sequence[Scored], aucs: Floats, alpha: float, effects: Floats
+    samples: Sequence[ScoredRows], aucs: Floats, alpha: float, effects: Floats
 ) -> Floats:
     return padded_aucs([each.placements for each in samples], aucs, 0).interval(alpha, effects)
 
 
-def paired_delong(champion: Scored, challenger: Scored) -> AucDifference:
+def paired_delong(champion: ScoredRows, challenger: ScoredRows) -> AucDifference:
     positive = champion.belongs_to(champion.positive)
     return auc_difference(
         champion.ranked, challenger.ranked, positive, champion.weights, champion.is_stratified
@@ -29,7 +29,7 @@ def paired_delong(champion: Scored, challenger: Scored) -> AucDifference:
 
 
 def average_precision_intervals(
-    samples: Sequence[Scored], values: Floats, alpha: float, effects: Floats
+    samples: Sequence[ScoredRows], values: Floats, alpha: float, effects: Floats
 ) -> Floats:
     """It is treated as a proportion of the positives, which is approximate."""
     trials = np.array([each.placements[0].rows for each in samples]) / effects
@@ -43,7 +43,7 @@ def average_precision_intervals(
     return ends
 
 
-def _padded_average_precision(scored: Scored, estimate: float) -> PaddedEstimate:
+def _padded_average_precision(scored: ScoredRows, estimate: float) -> PaddedEstimate:
     """With sample weights: add a positive at the top, or whichever row lowers it most."""
     positive, weights = scored.belongs_to(scored.positive), scored.weights
     scale = weights.heaviest()

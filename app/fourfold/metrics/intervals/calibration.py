@@ -12,20 +12,20 @@ from fourfold.metrics.intervals.mover import wilson
 from fourfold.metrics.intervals.padding_weight import ranked_row_weight
 from fourfold.metrics.recalibration import Fit, as_log_odds, expit
 from fourfold.metrics.score import ByInfluence
-from fourfold.metrics.scored import Scored
+from fourfold.metrics.scored import ScoredRows
 from fourfold.metrics.sweep import dot
 
-OfPlainRows = Callable[[Scored, float, float, float], Sequence[float]]
+OfPlainRows = Callable[[ScoredRows, float, float, float], Sequence[float]]
 """An interval, from the rows, their value, alpha and their design effect."""
 
 
 def _declared(
-    influence: Callable[[Scored], Influence], plain: OfPlainRows, low: float
+    influence: Callable[[ScoredRows], Influence], plain: OfPlainRows, low: float
 ) -> ByInfluence:
     """The textbook interval, unless rows have sample weights."""
 
     def intervals(
-        samples: Sequence[Scored], values: Floats, alpha: float, effects: Floats
+        samples: Sequence[ScoredRows], values: Floats, alpha: float, effects: Floats
     ) -> Floats:
         ends = np.empty((2, len(samples)))
         for place, (scored, value, effect) in enumerate(zip(samples, values, effects, strict=True)):
@@ -38,7 +38,7 @@ def _declared(
     return ByInfluence(influence, if_binary=intervals)
 
 
-def _of_ratio(scored: Scored) -> Influence:
+def _of_ratio(scored: ScoredRows) -> Influence:
     is_positive, weights = scored.belongs_to(scored.positive), scored.weights
     ratio, total = scored.forecast.observed_expected, weights.total(len(is_positive))
     expected = scored.forecast.expected * total
@@ -48,7 +48,9 @@ def _of_ratio(scored: Scored) -> Influence:
     return Influence.of(slopes, weights, [float(divide(unseen_positive, expected))])
 
 
-def _ratio_interval(scored: Scored, ratio: float, alpha: float, effect: float) -> Sequence[float]:
+def _ratio_interval(
+    scored: ScoredRows, ratio: float, alpha: float, effect: float
+) -> Sequence[float]:
     """Wilson's for the observed share, on more rows where the risks explain the outcomes."""
     forecast = scored.forecast
     sweep, share = forecast.probabilities, forecast.observed
@@ -62,7 +64,7 @@ def _ratio_interval(scored: Scored, ratio: float, alpha: float, effect: float) -
     return max(ends[0], 0), ends[1]
 
 
-def _of_fit(scored: Scored, fit: Fit, inverse: Floats) -> Influence:
+def _of_fit(scored: ScoredRows, fit: Fit, inverse: Floats) -> Influence:
     """`inverse` is the coefficient's row of the inverse of the information."""
     # A row that weighs nothing may have infinite log-odds.
     log_odds = np.where(scored.weights.counted(), as_log_odds(scored.scores, scored.kind), 0)
@@ -71,17 +73,19 @@ def _of_fit(scored: Scored, fit: Fit, inverse: Floats) -> Influence:
     return Influence.of(np.nan_to_num(slopes), scored.weights, [])
 
 
-def _of_slope(scored: Scored) -> Influence:
+def _of_slope(scored: ScoredRows) -> Influence:
     fit = scored.slope_fit
     return _of_fit(scored, fit, np.linalg.inv(fit.information)[1])
 
 
-def _of_intercept(scored: Scored) -> Influence:
+def _of_intercept(scored: ScoredRows) -> Influence:
     fit = scored.intercept_fit
     return _of_fit(scored, fit, divide(np.array([1.0, 0]), fit.information[0, 0]))
 
 
-def _slope_interval(scored: Scored, slope: float, alpha: float, effect: float) -> Sequence[float]:
+def _slope_interval(
+    scored: ScoredRows, slope: float, alpha: float, effect: float
+) -> Sequence[float]:
     rows = scored.weights.total(len(scored.truth))
     variance = np.linalg.inv(scored.slope_fit.information)[1, 1] / rows
     margin = normal_margin(variance * effect, alpha)
@@ -89,7 +93,7 @@ def _slope_interval(scored: Scored, slope: float, alpha: float, effect: float) -
 
 
 def _intercept_interval(
-    scored: Scored, value: float, alpha: float, effect: float
+    scored: ScoredRows, value: float, alpha: float, effect: float
 ) -> Sequence[float]:
     """Wald's error is too small if the slope is off, so the sandwich's is used if larger."""
     information = scored.intercept_fit.information[0, 0] * scored.weights.total(len(scored.truth))

@@ -12,20 +12,22 @@ from fourfold.metrics.intervals.padded import around
 from fourfold.metrics.intervals.padding_weight import ranked_row_weight
 from fourfold.metrics.intervals.stratified import PADDING
 from fourfold.metrics.ranking import place_at_fpr, recall_at_fpr
-from fourfold.metrics.scored import Scored
+from fourfold.metrics.scored import ScoredRows
 
 # In standard deviations of the number of false positives.
 REACH, SLOPE_REACH = 10, 2
 
 
-def intervals(samples: Sequence[Scored], values: Floats, alpha: float, effects: Floats) -> Floats:
+def intervals(
+    samples: Sequence[ScoredRows], values: Floats, alpha: float, effects: Floats
+) -> Floats:
     moments = np.array(list(map(_moments, samples, effects)))
     low = beta_with_moments(moments[:, 0, 0], moments[:, 0, 1], alpha / 2)
     high = beta_with_moments(moments[:, 1, 0], moments[:, 1, 1], 1 - alpha / 2)
     return around(values, np.array([low, high]))
 
 
-def rows_by_class(scored: Scored) -> tuple[float, float]:
+def rows_by_class(scored: ScoredRows) -> tuple[float, float]:
     """The positives and the negatives, in rows as heavy as an unseen one of that class may be."""
     is_positive, sweep = scored.belongs_to(scored.positive), scored.corners
     positive, negative = (
@@ -35,7 +37,7 @@ def rows_by_class(scored: Scored) -> tuple[float, float]:
     return sweep.tp[-1] / positive, sweep.fp[-1] / negative
 
 
-def _moments(scored: Scored, effect: float) -> list[tuple[float, float]]:
+def _moments(scored: ScoredRows, effect: float) -> list[tuple[float, float]]:
     """For either end: the mean and variance of recall, over where the true threshold may lie."""
     sweep, fpr = scored.corners, scored.fpr
     positives, negatives = np.divide(rows_by_class(scored), effect)
@@ -58,7 +60,7 @@ def _moments(scored: Scored, effect: float) -> list[tuple[float, float]]:
     return moments
 
 
-def influence(scored: Scored) -> Influence:
+def influence(scored: ScoredRows) -> Influence:
     """A negative moves the threshold, and so the recall by the slope of the ROC curve there."""
     (sweep, rank), fpr = scored.ranked, scored.fpr
     if np.isnan(recall := recall_at_fpr(sweep, fpr)):

@@ -10,7 +10,7 @@ from fourfold.metrics.counts import Codes, Floats, Mask, divide
 from fourfold.metrics.intervals.influence import Influence
 from fourfold.metrics.intervals.padding_weight import ranked_row_weight
 from fourfold.metrics.prices import Prices
-from fourfold.metrics.scored import Scored
+from fourfold.metrics.scored import ScoredRows
 from fourfold.metrics.sweep import Sweep, by_rank, ranked_corners, ranked_sweep
 from fourfold.metrics.tally import Weights, sum_by
 
@@ -18,14 +18,14 @@ OfOneClass = Callable[[Sweep, Codes, Mask], tuple[float, Floats]]
 """From one class's ranked sweep and its rows to its value and the rows' slopes."""
 
 
-def of_log_loss(scored: Scored) -> Influence:
+def of_log_loss(scored: ScoredRows) -> Influence:
     losses = scored.losses
     # A mistake that n rows may well lack has a chance of about 1/n, and so a loss of ln n.
     unseen = min(-log(losses.lowest), log1p(scored.weights.effective(len(scored.truth))))
     return Influence.of_mean(losses.log_loss, scored.weights, [0, unseen])
 
 
-def of_brier(scored: Scored) -> Influence:
+def of_brier(scored: ScoredRows) -> Influence:
     losses = scored.losses
     # The most that a row as sure as any would lose, had the least likely class been true.
     top = float(losses.top.max(where=scored.weights.counted(), initial=0))
@@ -35,20 +35,20 @@ def of_brier(scored: Scored) -> Influence:
     return Influence.of_mean(losses.brier, scored.weights, [0, worst])
 
 
-def of_top_k(scored: Scored, k: int) -> Influence:
+def of_top_k(scored: ScoredRows, k: int) -> Influence:
     hits = ranking.top_k_hits(scored.scores, np.asarray(scored.truth), k)
     return Influence.of_mean(hits, scored.weights, [0, 1], discrete=True)
 
 
-def of_roc_auc(scored: Scored) -> Influence:
+def of_roc_auc(scored: ScoredRows) -> Influence:
     return _mean_over_classes(scored, _auc, scored.weights)
 
 
-def of_average_precision(scored: Scored) -> Influence:
+def of_average_precision(scored: ScoredRows) -> Influence:
     return _mean_over_classes(scored, precision_slopes, scored.weights)
 
 
-def of_pair_aucs(scored: Scored) -> Influence:
+def of_pair_aucs(scored: ScoredRows) -> Influence:
     """The mean over pairs of classes is the mean over classes, once all classes weigh alike."""
     truth, size = scored.truth.astype(np.intp), scored.scores.shape[1]
     weight = scored.weights.each(len(truth))
@@ -78,7 +78,7 @@ def precision_slopes(sweep: Sweep, rank: Codes, positive: Mask) -> tuple[float, 
     return value, divide(influence, sweep.tp[-1])
 
 
-def _mean_over_classes(scored: Scored, of_class: OfOneClass, weights: Weights) -> Influence:
+def _mean_over_classes(scored: ScoredRows, of_class: OfOneClass, weights: Weights) -> Influence:
     total, moves = np.zeros(len(scored.scores)), []
     for code, column in scored.columns():
         positive = scored.belongs_to(code)

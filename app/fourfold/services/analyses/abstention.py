@@ -20,15 +20,17 @@ from fourfold.render.text import Cell, in_full, percent
 from fourfold.report.reports import Report
 from fourfold.report.sections import Abstention, AbstentionCurve
 from fourfold.schemas.rules import ROUNDING, AbstentionRule
-from fourfold.services.analysis import Analysis, Fields, Study
+from fourfold.services.analysis import Analysis, Evaluation, Fields
 
 
-def compute(study: Study) -> Fields:
-    asked, evidence = study.options.abstain, study.evidence
+def compute(evaluation: Evaluation) -> Fields:
+    asked, evidence = evaluation.options.abstain, evaluation.evidence
     if not asked:
         return {}
     classes = len(evidence.classes)
-    if not any(_gives_confidence(each, classes) for each in study.prepared.dataset.predictions):
+    if not any(
+        _gives_confidence(each, classes) for each in evaluation.prepared.dataset.predictions
+    ):
         complaint = "needs y_confidence, or y_score with the probability or logit of every class."
         raise InputError("conflicting_options", complaint, "abstain")
     # In a comparison, a model without confidences only goes without this section.
@@ -44,7 +46,7 @@ def compute(study: Study) -> Fields:
     accuracy = divide(sweep.tp[: last + 1], answered)
 
     # The first threshold answers nothing, and so has no accuracy.
-    shown = 1 + thin(coverage[1:], accuracy[1:], study.options.max_points)
+    shown = 1 + thin(coverage[1:], accuracy[1:], evaluation.options.max_points)
     section = Abstention.of({})
     if isinstance(asked, AbstentionRule):
         section = _chosen(asked, sweep, coverage, evidence)

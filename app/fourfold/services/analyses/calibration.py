@@ -12,7 +12,7 @@ from fourfold.report.reports import Report
 from fourfold.report.scores import Calibration, CalibrationBin
 from fourfold.report.section import listed
 from fourfold.schemas.paths import PATHS, ScorePath
-from fourfold.services.analysis import Analysis, Fields, Study
+from fourfold.services.analysis import Analysis, Evaluation, Fields
 from fourfold.services.findings import Findings
 from fourfold.services.sections import sections_of
 
@@ -20,10 +20,10 @@ from fourfold.services.sections import sections_of
 LEAST_RATIO, MOST_RATIO = 0.8, 1.25
 
 
-def compute(study: Study) -> Fields:
-    evidence = study.evidence
-    for score in set(FIT_SCORES) & set(study.options.scores or ()):
-        study.require(
+def compute(evaluation: Evaluation) -> Fields:
+    evidence = evaluation.evidence
+    for score in set(FIT_SCORES) & set(evaluation.options.scores or ()):
+        evaluation.require(
             ScorePath("calibration", score), "scores", "the positive class's probabilities"
         )
     [section] = sections_of(Calibration, evidence.slice, "calibration")
@@ -40,13 +40,13 @@ def compute(study: Study) -> Fields:
     return {"calibration": section}
 
 
-def findings(study: Study, report: Report) -> Findings:
-    ratio, options = getattr(report.calibration, "observed_expected", None), study.options
+def findings(evaluation: Evaluation, report: Report) -> Findings:
+    ratio, options = getattr(report.calibration, "observed_expected", None), evaluation.options
     if ratio is None or LEAST_RATIO <= ratio <= MOST_RATIO or options.has_another_mix:
         return
-    ends = study.evidence.estimate(PATHS["observed_expected"]).interval(options.alpha or 0.05)
+    ends = evaluation.evidence.estimate(PATHS["observed_expected"]).interval(options.alpha or 0.05)
     if ends and (ends[0] > MOST_RATIO or ends[1] < LEAST_RATIO):
-        forecast = study.evidence.sample.scored.forecast
+        forecast = evaluation.evidence.sample.scored.forecast
         yield (
             "miscalibrated",
             f"The probabilities are too {'low' if ratio > 1 else 'high'}: they expect "

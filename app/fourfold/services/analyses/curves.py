@@ -10,11 +10,11 @@ from fourfold.render.plot import DIAGONAL, Axis, Chart, Points, Series, defined_
 from fourfold.report.reports import Report
 from fourfold.report.section import listed
 from fourfold.report.sections import Curves, GainCurve, PrCurve, RocCurve
-from fourfold.services.analysis import Analysis, Fields, Study
+from fourfold.services.analysis import Analysis, Evaluation, Fields
 
 
-def compute(study: Study) -> Fields:
-    evidence, options = study.evidence, study.options
+def compute(evaluation: Evaluation) -> Fields:
+    evidence, options = evaluation.evidence, evaluation.options
     if not (options.curves and "ranking" in evidence.model.sections):
         return {}
     sweep = evidence.sample.scored.sweep

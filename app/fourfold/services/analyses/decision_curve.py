@@ -23,7 +23,7 @@ from fourfold.metrics.net_benefit import (
     net_benefit_interval,
     padded_net_benefit,
 )
-from fourfold.metrics.scored import Scored
+from fourfold.metrics.scored import ScoredRows
 from fourfold.metrics.sweep import flagged_at, lowest_flagged, sweep_scores
 from fourfold.metrics.tally import Weights
 from fourfold.render.blocks import MOST_ROWS, Passage, Table, Topic
@@ -31,7 +31,7 @@ from fourfold.render.plot import Chart, Points, Scale, Series, legend
 from fourfold.render.text import Cell, in_full, name, number
 from fourfold.report.reports import Report
 from fourfold.report.sections import DecisionCurve
-from fourfold.services.analysis import Analysis, Fields, Study
+from fourfold.services.analysis import Analysis, Evaluation, Fields
 from fourfold.services.findings import Findings
 
 EVERY_PERCENT = [percent / 100 for percent in range(1, 100)]
@@ -43,20 +43,20 @@ ROUNDING, TINY = 1e-14, 1e-300
 NOTE = "Net benefit is true positives per row, less false ones weighed by the threshold's odds."
 
 
-def compute(study: Study) -> Fields:
-    evidence = study.evidence
-    if not study.options.decision_curve:
+def compute(evaluation: Evaluation) -> Fields:
+    evidence = evaluation.evidence
+    if not evaluation.options.decision_curve:
         return {}
     evidence.classes.require_positive("decision_curve")
-    if not any(map(_gives_risks, study.prepared.dataset.predictions)):
+    if not any(map(_gives_risks, evaluation.prepared.dataset.predictions)):
         complaint = "needs y_score as probabilities or logits."
         raise InputError("conflicting_options", complaint, "decision_curve")
     return {"decision_curve": curve_of(evidence)}
 
 
-def findings(study: Study, report: Report) -> Findings:
-    has_risks = _gives_risks(study.evidence.model.prediction)
-    if study.options.decision_curve and has_risks and report.decision_curve is None:
+def findings(evaluation: Evaluation, report: Report) -> Findings:
+    has_risks = _gives_risks(evaluation.evidence.model.prediction)
+    if evaluation.options.decision_curve and has_risks and report.decision_curve is None:
         yield (
             "undefined_score",
             "There is no decision curve at that prevalence, because only one class is true.",
@@ -105,7 +105,7 @@ def curve_of(evidence: Evidence) -> DecisionCurve | None:
     )
 
 
-def _with_weights(scored: Scored, flagged: Codes, thresholds: Floats) -> PaddedEstimate:
+def _with_weights(scored: ScoredRows, flagged: Codes, thresholds: Floats) -> PaddedEstimate:
     """`flagged` is each threshold's place in the sweep."""
     weights, unit = scored.weights, scored.weights.heaviest()
     of_rows = weights.each(len(scored.scores)) / unit * (weights.of_one_row() / unit)
@@ -121,7 +121,7 @@ def _with_weights(scored: Scored, flagged: Codes, thresholds: Floats) -> PaddedE
     )
 
 
-def _risks(scored: Scored) -> Floats:
+def _risks(scored: ScoredRows) -> Floats:
     return scored.scores if scored.scores.ndim == 1 else scored.scores[:, scored.positive]
 
 
@@ -129,7 +129,7 @@ def _gives_risks(given: Prediction) -> bool:
     return given.y_score is not None and given.is_calibrated
 
 
-def _as_scores(thresholds: Floats, scored: Scored) -> list[float]:
+def _as_scores(thresholds: Floats, scored: ScoredRows) -> list[float]:
     # Rounding must not leave out a score on the threshold: 0.07 times 100 is a little over 7.
     if scored.kind == "logit":
         thresholds = np.log(harm_at(thresholds) if scored.is_binary else thresholds) - ROUNDING

@@ -28,7 +28,7 @@ from fourfold.services.analyses.group_tables import group_passages, group_rows
 from fourfold.services.analyses.intervals import FEW_CLUSTERS
 from fourfold.services.analyses.rows import with_row_counts
 from fourfold.services.analyses.undefined import undefined_in
-from fourfold.services.analysis import Analysis, Fields, Study
+from fourfold.services.analysis import Analysis, Evaluation, Fields
 from fourfold.services.findings import Findings
 from fourfold.services.sections import (
     average,
@@ -45,8 +45,10 @@ GROUP_SECTIONS = ("overall", "binary", "macro", "ranking", "calibration")
 FEW_FOR_A_GAP = 30
 
 
-def compute(study: Study) -> Fields:
-    return {"slices": [with_row_counts(_slice_report(each), each) for each in study.slices] or None}
+def compute(evaluation: Evaluation) -> Fields:
+    return {
+        "slices": [with_row_counts(_slice_report(each), each) for each in evaluation.slices] or None
+    }
 
 
 def _slice_report(sliced: Sliced) -> SliceReport:
@@ -136,8 +138,8 @@ def _has_one_class(groups: Slice) -> Iterable[bool]:
     return groups.averages_one_class(PATHS["macro.f1"]) if groups.model.predicts else ()
 
 
-def findings(study: Study, _: Report) -> Findings:
-    if not (slices := study.slices):
+def findings(evaluation: Evaluation, _: Report) -> Findings:
+    if not (slices := evaluation.slices):
         return
     if names := _groups_where(slices, _has_null):
         first = next(group for s in slices for group in compress(s.groups, _has_null(s.groups)))
@@ -159,7 +161,7 @@ def findings(study: Study, _: Report) -> Findings:
             f"Only one class is true in the groups {names}, so their macro.f1 takes no part "
             "in gaps.",
         )
-    implied = implied_references(study.options)
+    implied = implied_references(evaluation.options)
     for sliced in slices:
         if sliced.by in implied and sliced.reference is None:
             yield (
@@ -176,11 +178,11 @@ def findings(study: Study, _: Report) -> Findings:
             f"groups {_some(ends)}, so they may be chance.",
         )
     sparse = [value for sliced in slices for value in sliced.few_clusters(FEW_CLUSTERS)]
-    if sparse and study.options.alpha:
+    if sparse and evaluation.options.alpha:
         groups_have = f"The groups {_some(sparse)} have under {FEW_CLUSTERS} clusters"
         yield "few_clusters", f"{groups_have}, so their intervals are rough."
     gaps = {gap.score for sliced in slices for gap in sliced.gaps if gap.ratio is None}
-    if gaps and study.evidence.n:
+    if gaps and evaluation.evidence.n:
         yield (
             "undefined_score",
             f"The gap's ratio is undefined for {', '.join(sorted(gaps))}, because the score is 0 "

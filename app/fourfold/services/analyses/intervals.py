@@ -4,7 +4,7 @@ import numpy as np
 
 from fourfold.evidence.slice import Evidence
 from fourfold.report.reports import Report
-from fourfold.services.analysis import Analysis, Fields, Study
+from fourfold.services.analysis import Analysis, Evaluation, Fields
 from fourfold.services.findings import Findings, some_labels
 from fourfold.services.sections import intervals
 
@@ -12,20 +12,24 @@ FEW_ROWS = 5
 FEW_CLUSTERS, FEW_WITH_MISTAKES = 30, 10
 
 
-def compute(study: Study) -> Fields:
-    model = study.evidence.model
+def compute(evaluation: Evaluation) -> Fields:
+    model = evaluation.evidence.model
     sections = model.sections if model.rows.has_labels else ["traffic"]
-    [found] = intervals(study.evidence.slice, sections)
-    return {"confidence_level": study.options.confidence_level, "intervals": found} if found else {}
+    [found] = intervals(evaluation.evidence.slice, sections)
+    return (
+        {"confidence_level": evaluation.options.confidence_level, "intervals": found}
+        if found
+        else {}
+    )
 
 
-def findings(study: Study, report: Report) -> Findings:
-    if not study.evidence.model.rows.has_labels:
+def findings(evaluation: Evaluation, report: Report) -> Findings:
+    if not evaluation.evidence.model.rows.has_labels:
         return
     if report.intervals:
-        yield from _about_few_rows(study.evidence)
-        yield from _about_few_clusters(study.evidence)
-    elif study.options.alpha:
+        yield from _about_few_rows(evaluation.evidence)
+        yield from _about_few_clusters(evaluation.evidence)
+    elif evaluation.options.alpha:
         cause = "the threshold was chosen on these rows"
         if report.n is None:
             cause = "weighted matrices do not tell how many rows they hold"

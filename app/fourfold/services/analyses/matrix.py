@@ -17,7 +17,7 @@ from fourfold.report.reports import Report
 from fourfold.report.sections import Confusion, ConfusionMatrix
 from fourfold.schemas.options import Axis
 from fourfold.services.analyses.matrix_picture import heat_map
-from fourfold.services.analysis import Analysis, Fields, Study
+from fourfold.services.analysis import Analysis, Evaluation, Fields
 from fourfold.services.findings import Findings, labels_left_out
 
 DENSE_BY_DEFAULT = 1_000
@@ -30,8 +30,8 @@ def _matrix_of(evidence: Evidence) -> Matrix | None:
     return evidence.matrix if model.predicts and not model.rows.is_multilabel else None
 
 
-def compute(study: Study) -> Fields:
-    matrix, setting = _matrix_of(study.evidence), study.evidence.model.setting
+def compute(evaluation: Evaluation) -> Fields:
+    matrix, setting = _matrix_of(evaluation.evidence), evaluation.evidence.model.setting
     if matrix is None:
         return {}
     return {
@@ -107,8 +107,8 @@ def _top_confusions(matrix: Matrix, setting: Setting) -> list[Confusion]:
     ]
 
 
-def findings(study: Study, _: Report) -> Findings:
-    evidence, matrix = study.evidence, _matrix_of(study.evidence)
+def findings(evaluation: Evaluation, _: Report) -> Findings:
+    evidence, matrix = evaluation.evidence, _matrix_of(evaluation.evidence)
     if matrix is None:
         return
     classes, overall = evidence.classes, evidence.values("overall")
@@ -143,7 +143,7 @@ def findings(study: Study, _: Report) -> Findings:
         yield (
             "rows_outside_labels",
             f"{percent(matrix.weight[outside].sum() / matrix.weight.sum())} of the rows involve a "
-            f"class outside labels ({labels_left_out(study.evidence)}). The matrix "
+            f"class outside labels ({labels_left_out(evaluation.evidence)}). The matrix "
             "omits them; overall and each class's counts still include them.",
         )
 

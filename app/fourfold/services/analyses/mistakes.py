@@ -17,18 +17,18 @@ from fourfold.render.text import Cell, name, number
 from fourfold.report.diagnosis import Mistake
 from fourfold.report.reports import Reply, Report
 from fourfold.report.sections import Comparison
-from fourfold.services.analysis import Analysis, Fields, Study
+from fourfold.services.analysis import Analysis, Evaluation, Fields
 
 MOST_LABELS = 20
 MOST_MISTAKES = 100
 
 
-def compute(study: Study) -> Fields:
-    return {"mistakes": _mistakes(study.evidence.sample)}
+def compute(evaluation: Evaluation) -> Fields:
+    return {"mistakes": _mistakes(evaluation.evidence.sample)}
 
 
-def compare(study: Study, champion: Evidence) -> Fields:
-    return {"regressions": _mistakes(study.evidence.sample, champion.sample)}
+def compare(evaluation: Evaluation, champion: Evidence) -> Fields:
+    return {"regressions": _mistakes(evaluation.evidence.sample, champion.sample)}
 
 
 def _mistakes(sample: Sample, champion: Sample | None = None) -> list[Mistake] | None:

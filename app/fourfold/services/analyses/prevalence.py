@@ -6,15 +6,17 @@ from fourfold.render.blocks import Passage
 from fourfold.render.scores import explained, explained_rows
 from fourfold.report.reports import Report
 from fourfold.report.scores import AtPrevalence
-from fourfold.services.analysis import Analysis, Fields, Study
+from fourfold.services.analysis import Analysis, Evaluation, Fields
 from fourfold.services.sections import sections_of
 
 SECTION = "at_prevalence"
 
 
-def compute(study: Study) -> Fields:
-    prevalence = study.options.prevalence
-    [section] = sections_of(AtPrevalence, study.evidence.slice, SECTION, prevalence=[prevalence])
+def compute(evaluation: Evaluation) -> Fields:
+    prevalence = evaluation.options.prevalence
+    [section] = sections_of(
+        AtPrevalence, evaluation.evidence.slice, SECTION, prevalence=[prevalence]
+    )
     return {SECTION: section}
 
 

@@ -10,24 +10,24 @@ from fourfold.render.words import score_words
 from fourfold.report.reports import Report
 from fourfold.report.scores import ClassRanking
 from fourfold.schemas.paths import PATHS
-from fourfold.services.analysis import Analysis, Fields, Study
+from fourfold.services.analysis import Analysis, Evaluation, Fields
 from fourfold.services.findings import Findings
 from fourfold.services.sections import ranking
 
 
-def compute(study: Study) -> Fields:
-    if study.options.recall_at_fpr:
-        study.require(
+def compute(evaluation: Evaluation) -> Fields:
+    if evaluation.options.recall_at_fpr:
+        evaluation.require(
             PATHS["recall_at_fpr"], "recall_at_fpr", "y_score of the positive class alone"
         )
-    return {"ranking": ranking(study.evidence.slice)[0]}
+    return {"ranking": ranking(evaluation.evidence.slice)[0]}
 
 
-def findings(study: Study, report: Report) -> Findings:
+def findings(evaluation: Evaluation, report: Report) -> Findings:
     auc = report.ranking.roc_auc if report.ranking else None
     if auc is not None and auc < 0.5 - 1e-12:
         remedy = "Do the score columns follow labels?"
-        if study.evidence.sample.scored.scores.ndim == 1:
+        if evaluation.evidence.sample.scored.scores.ndim == 1:
             remedy = "Do the scores belong to the other class?"
         yield (
             "scores_inverted",

@@ -9,7 +9,7 @@ from fourfold.metrics.counts import Floats
 from fourfold.metrics.tally import Weights, sum_by, tally
 from fourfold.report.reports import Report
 from fourfold.report.sections import RowCounts, SliceReport
-from fourfold.services.analysis import Analysis, Fields, Study
+from fourfold.services.analysis import Analysis, Evaluation, Fields
 from fourfold.services.findings import Findings
 from fourfold.services.slices import Sliced
 
@@ -49,8 +49,8 @@ def with_row_counts(report: SliceReport, sliced: Sliced) -> SliceReport:
     return report
 
 
-def findings(study: Study, report: Report) -> Findings:
-    counts, setting = report.row_counts, study.evidence.model.setting
+def findings(evaluation: Evaluation, report: Report) -> Findings:
+    counts, setting = report.row_counts, evaluation.evidence.model.setting
     if counts is None or not report.n:
         return
     fate = "left out"
@@ -76,7 +76,7 @@ def findings(study: Study, report: Report) -> Findings:
     is_blank = counts.missing_prediction and fate == "scored as wrong"
     if is_blank and setting.classes.positive is not None:
         message += " A row with no prediction is no false alarm: if negative, it counts among TN."
-    for sliced in study.slices:
+    for sliced in evaluation.slices:
         pairs = zip(sliced.grouping.values, sliced.groups, strict=True)
         if emptied := [value for value, group in pairs if group.n == 0]:
             named = [value for value in emptied if value is not None]
@@ -87,8 +87,8 @@ def findings(study: Study, report: Report) -> Findings:
     yield "rows_not_scored", message
 
 
-def compute(study: Study) -> Fields:
-    return {"row_counts": row_counts(study.evidence)}
+def compute(evaluation: Evaluation) -> Fields:
+    return {"row_counts": row_counts(evaluation.evidence)}
 
 
 ANALYSIS = Analysis(needs="nothing", compute=compute, findings=findings)

@@ -29,7 +29,7 @@ from fourfold.render.words import score_words
 from fourfold.report.reports import Reply, Report
 from fourfold.report.scores import ClassScores, ScoreIntervals
 from fourfold.schemas.paths import ScorePath
-from fourfold.services.analysis import Analysis, Fields, Study
+from fourfold.services.analysis import Analysis, Evaluation, Fields
 from fourfold.services.findings import Findings, labels_left_out, labels_where, some_labels
 from fourfold.services.sections import average, binary, overall, per_class
 
@@ -38,8 +38,8 @@ OVERLAP_HEADS = {"Jaccard": "IoU", "F1": "Dice (F1)"}
 ALL_AVERAGES = (*AVERAGES, "samples")
 
 
-def compute(study: Study) -> Fields:
-    whole = study.evidence.slice
+def compute(evaluation: Evaluation) -> Fields:
+    whole = evaluation.evidence.slice
     if not whole.model.predicts:
         return {}
     return {
@@ -50,8 +50,8 @@ def compute(study: Study) -> Fields:
     }
 
 
-def findings(study: Study, report: Report) -> Findings:
-    evidence = study.evidence
+def findings(evaluation: Evaluation, report: Report) -> Findings:
+    evidence = evaluation.evidence
     if not evidence.model.predicts:
         return
     counts, classes = evidence.counts, evidence.classes
@@ -61,7 +61,7 @@ def findings(study: Study, report: Report) -> Findings:
             f"Rows have a class outside labels ({labels_left_out(evidence)}). "
             "per_class and the averages omit it; overall still includes it.",
         )
-    if report.samples and study.options.zero_division is None:
+    if report.samples and evaluation.options.zero_division is None:
         empty = ~evidence.slice.counts.by_row(0).seen
         if rows := evidence.sample.rows.weights.rows_where(empty):
             yield (
@@ -77,7 +77,7 @@ def findings(study: Study, report: Report) -> Findings:
         set(labels_where(evidence, is_predicted)),
     )
     recoded = true.isdisjoint(predicted) and min(len(true), len(predicted)) > 1
-    if classes.task != "multilabel" and len(true) == 2 and not study.options.listed:
+    if classes.task != "multilabel" and len(true) == 2 and not evaluation.options.listed:
         signs = {frozenset(true), frozenset(predicted)} == {frozenset((0, 1)), frozenset((-1, 1))}
         recoded |= signs or bool(shift_between(true, predicted))
     if recoded and "labels_disjoint" not in evidence.model.rows.origin.findings:

@@ -3,22 +3,22 @@
 from fourfold.render.text import percent
 from fourfold.report.reports import Report
 from fourfold.schemas.rules import ThresholdRule
-from fourfold.services.analysis import Analysis, Fields, Study
+from fourfold.services.analysis import Analysis, Evaluation, Fields
 from fourfold.services.findings import Findings
 
 
-def compute(study: Study) -> Fields:
-    return {"threshold": study.evidence.model.threshold}
+def compute(evaluation: Evaluation) -> Fields:
+    return {"threshold": evaluation.evidence.model.threshold}
 
 
-def findings(study: Study, report: Report) -> Findings:
-    if not study.evidence.model.predicts:
+def findings(evaluation: Evaluation, report: Report) -> Findings:
+    if not evaluation.evidence.model.predicts:
         yield (
             "threshold_needed",
             "Raw scores have no default threshold, so there is no confusion matrix. "
             "Send threshold or y_pred to get one.",
         )
-    rule = study.options.threshold
+    rule = evaluation.options.threshold
     if report.threshold and isinstance(rule, ThresholdRule):
         flattered = "it"
         message = f"The threshold {report.threshold.value} was chosen on these rows"
@@ -31,7 +31,7 @@ def findings(study: Study, report: Report) -> Findings:
                 f"{rows}. {message}"
             )
         message += f", which flatters {flattered}."
-        if study.options.missing_truth == "estimate":
+        if evaluation.options.missing_truth == "estimate":
             message += " It is the best of those that leave no part of a stratum without a label."
         advice = "To judge it, send it as a number with rows that it has not seen."
         yield "threshold_fitted", f"{message} {advice}"

@@ -13,27 +13,27 @@ from fourfold.render.text import Cell, Sentence, counted, name, percent
 from fourfold.report.reports import Report
 from fourfold.report.sections import as_key
 from fourfold.schemas.paths import PATHS
-from fourfold.services.analysis import Analysis, Fields, Study
+from fourfold.services.analysis import Analysis, Evaluation, Fields
 from fourfold.services.findings import Findings
 from fourfold.services.sections import traffic
 
 MOST_STRATA_NAMED = 3
 
 
-def compute(study: Study) -> Fields:
-    section, classes = traffic(study.evidence.slice)[0], study.evidence.classes
+def compute(evaluation: Evaluation) -> Fields:
+    section, classes = traffic(evaluation.evidence.slice)[0], evaluation.evidence.classes
     if section:
-        section.missing_truth = study.options.missing_truth
+        section.missing_truth = evaluation.options.missing_truth
         if classes.positive is not None:
             section.label = classes.labels[classes.positive]
     return {"traffic": section}
 
 
-def findings(study: Study, report: Report) -> Findings:
-    evidence, section, counts = study.evidence, report.traffic, report.row_counts
+def findings(evaluation: Evaluation, report: Report) -> Findings:
+    evidence, section, counts = evaluation.evidence, report.traffic, report.row_counts
     if section is None or counts is None:
         return
-    yield from _about_drift(study)
+    yield from _about_drift(evaluation)
     if not report.n:
         yield (
             "no_labels",
@@ -42,8 +42,8 @@ def findings(study: Study, report: Report) -> Findings:
         )
         return
     if evidence.model.strata is not None:
-        yield from _about_strata(study, evidence.model.strata)
-    elif study.options.estimates:
+        yield from _about_strata(evaluation, evidence.model.strata)
+    elif evaluation.options.estimates:
         yield from _about_test_set(report)
     known = {*evidence.classes.labels, None}
     if others := [each.label for each in section.predicted or () if each.label not in known]:
@@ -60,8 +60,8 @@ def findings(study: Study, report: Report) -> Findings:
         )
 
 
-def _about_drift(study: Study) -> Findings:
-    for sliced in study.slices:
+def _about_drift(evaluation: Evaluation) -> Findings:
+    for sliced in evaluation.slices:
         if sliced.reference is None:
             continue
         pairs = zip(sliced.values, sliced.groups, strict=True)
@@ -74,8 +74,8 @@ def _about_drift(study: Study) -> Findings:
             )
 
 
-def _about_strata(study: Study, strata: Strata) -> Findings:
-    if not study.evidence.is_complete:
+def _about_strata(evaluation: Evaluation, strata: Strata) -> Findings:
+    if not evaluation.evidence.is_complete:
         [lacking] = (strata.labelled == 0).nonzero()
         largest = lacking[np.argsort(-strata.rows[lacking], kind="stable")][:MOST_STRATA_NAMED]
         named = [_stratum(strata, index) for index in largest.tolist()]
@@ -88,7 +88,7 @@ def _about_strata(study: Study, strata: Strata) -> Findings:
             "has its stratum.",
         )
         return
-    for sliced in study.slices:
+    for sliced in evaluation.slices:
         pairs = zip(sliced.values, sliced.groups, strict=True)
         if groups := [as_key(value) for value, group in pairs if not group.is_complete]:
             yield (

@@ -12,7 +12,7 @@ from fourfold.labels import Label
 from fourfold.metrics.averages import AVERAGES
 from fourfold.metrics.score import Score
 from fourfold.report.reports import Report
-from fourfold.services.analysis import Analysis, Study
+from fourfold.services.analysis import Analysis, Evaluation
 from fourfold.services.findings import Findings, labels_where
 
 MOST_UNDEFINED = 6
@@ -42,12 +42,12 @@ def undefined_in(evidence: Evidence, section: str) -> Iterator[tuple[Score, Labe
         yield from ((s, classes.labels[code]) for s in with_nulls if isnan(by_class[s.name][code]))
 
 
-def _only_of_other_models(study: Study) -> set[Label]:
-    evidence = study.evidence
-    if len(study.models) == 1 or not evidence.model.predicts or evidence.counts.seen.all():
+def _only_of_other_models(evaluation: Evaluation) -> set[Label]:
+    evidence = evaluation.evidence
+    if len(evaluation.models) == 1 or not evidence.model.predicts or evidence.counts.seen.all():
         return set()
     is_foreign = np.zeros(evidence.classes.size, bool)
-    for model in study.models:
+    for model in evaluation.models:
         if (y_pred := model.prediction.y_pred) is not None:
             sizes = y_pred.sizes()
             is_foreign[: len(sizes)] |= sizes > 0
@@ -55,12 +55,12 @@ def _only_of_other_models(study: Study) -> set[Label]:
     return set(labels_where(evidence, is_foreign[: evidence.classes.listed]))
 
 
-def findings(study: Study, _: Report) -> Findings:
+def findings(evaluation: Evaluation, _: Report) -> Findings:
     """One finding for each cause of a null in the report."""
-    evidence = study.evidence
+    evidence = evaluation.evidence
     names: defaultdict[str, dict[str, None]] = defaultdict(dict)
     labels: defaultdict[str, dict[Label, None]] = defaultdict(dict)
-    foreign = _only_of_other_models(study)
+    foreign = _only_of_other_models(evaluation)
     if foreign:
         yield "undefined_score", "Undefined: scores of the classes that only other models predict."
     for section in evidence.model.sections:

@@ -19,7 +19,7 @@ from fourfold.render.text import Cell, Sentence, counted, figure, in_full, name
 from fourfold.report.diagnosis import Condition, WeakSpot
 from fourfold.report.reports import Reply, Report
 from fourfold.report.sections import Comparison
-from fourfold.services.analysis import Analysis, Fields, Study
+from fourfold.services.analysis import Analysis, Evaluation, Fields
 from fourfold.services.findings import Findings
 
 LIKE_A_NUMBER = re.compile(r"\W{0,2}\d[\d., ]*\W?")
@@ -57,8 +57,8 @@ class Trials:
         return evidence.sample.rows.weights[rows].mean(counted[rows])
 
 
-def compute(study: Study, champion: Evidence | None = None) -> Fields:
-    model, features = study.evidence, study.features
+def compute(evaluation: Evaluation, champion: Evidence | None = None) -> Fields:
+    model, features = evaluation.evidence, evaluation.features
     if not features:
         return {}
     own, old = Trials.of(model), Trials.of(champion) if champion else None
@@ -89,8 +89,8 @@ def _described(spot: Spot, model: Evidence, own: Trials, old: Trials | None) -> 
     )
 
 
-def findings(study: Study, _: Report) -> Findings:
-    features = study.features
+def findings(evaluation: Evaluation, _: Report) -> Findings:
+    features = evaluation.features
     for feature in features:
         if example := _numbers_as_text(feature):
             yield (
