@@ -103,11 +103,12 @@ def beta_quantile(chance, mean, variance):
 
 def padded_interval(truth, weight, old, new):
     """Add a positive (the smaller class here) that one model ranks first and the other last."""
-    ends = []
+    ends, are_amounts = [], len(set(weight)) > 30
+    added = np.average(weight[truth], weights=weight[truth]) if are_amounts else weight.max()
     for chance, score in ((0.025, -99), (0.975, 99)):
         gain, variance = gain_and_variance(
             np.append(truth, True),
-            np.append(weight, np.average(weight[truth], weights=weight[truth])),
+            np.append(weight, added),
             np.append(old, -score),
             np.append(new, score),
         )

@@ -93,7 +93,7 @@ def added_among(traffic: Cells, of_label: Floats) -> AddedRow:
     `of_label` is what a label weighs in each cell's stratum. A cell's true class is not used.
     """
     groups, classes = traffic.shape
-    weight = np.minimum(of_label, traffic.totals.rows / UNSEEN_ROWS)
+    weight = np.minimum(of_label, _rows_as_heavy(traffic, of_label) / UNSEEN_ROWS)
     predictions = np.array(traffic.predictions)
     # The traffic is a sample too, so any kind may hold one row.
     weights = np.ones((2 ** len(predictions), groups, classes))
@@ -113,6 +113,17 @@ def added_among(traffic: Cells, of_label: Floats) -> AddedRow:
         outside = np.maximum(traffic.by_group(weight * is_outside, np.maximum), 1)
         weights[-1, code < classes, code[code < classes]] = outside[code < classes]
     return AddedRow(np.concatenate([weights, weights]), UNSEEN_ROWS)
+
+
+def _rows_as_heavy(traffic: Cells, of_label: Floats) -> Floats:
+    """For each cell: the rows that are predicted alike, in strata whose labels weigh as much."""
+    kinds = np.array([traffic.group, *traffic.predictions], np.int64)
+    order = np.lexsort([-of_label, *kinds])
+    rows = traffic.totals.rows[order]
+    is_first = np.diff(kinds[:, order], prepend=-1).any(0)
+    so_far = np.cumsum(rows)
+    before_kind = np.maximum.accumulate((so_far - rows) * is_first)
+    return np.asarray((so_far - before_kind)[np.argsort(order)])
 
 
 def follows(labels: Codes, weights: Weights) -> bool:
