@@ -2,10 +2,13 @@ PYTHON ?= python3
 RUN := .venv
 DEV := .venv-dev
 LOWEST := .venv-lowest
+NEWEST := .venv-newest
+# The newest for which every dependency has a wheel.
+NEWEST_PYTHON := 3.14
 PARALLEL := --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
 .PHONY: run test test-http test-slow test-browser test-clients test-install check-deploy
-.PHONY: test-lowest lint format bench lock
+.PHONY: test-lowest test-newest lint format bench lock
 
 run: $(RUN)/.ready  ## Serve on http://127.0.0.1:8080
 	$(RUN)/bin/fourfold serve $(ARGS)
@@ -22,6 +25,12 @@ test-slow: $(DEV)/.ready  ## Servers and commands of their own, time-outs and fu
 # Old versions use what their own dependencies have since deprecated; `make test` still checks ours.
 test-lowest: $(LOWEST)/.ready  ## The quick tests on the lowest versions that pyproject.toml allows
 	$(LOWEST)/bin/pytest $(PARALLEL) -W ignore::DeprecationWarning $(ARGS)
+
+test-newest: $(DEV)/.ready  ## The quick tests on the newest Python and dependencies; needs micromamba
+	rm -rf $(NEWEST)
+	micromamba create --quiet --yes --prefix $(abspath $(NEWEST)) -c conda-forge python=$(NEWEST_PYTHON)
+	$(DEV)/bin/uv pip install --python $(NEWEST)/bin/python --quiet --editable '.[dev]'
+	$(NEWEST)/bin/pytest $(PARALLEL) $(ARGS)
 
 test-browser: $(DEV)/.ready  ## Needs chromium on PATH
 	$(DEV)/bin/pytest -m browser

@@ -26,7 +26,9 @@ def draw_table(random, used):
         "y_score": (0.5 + np.where(truth != is_wrong, sureness, -sureness)).round(4),
         "channel": channel,
         "site": random.choice(["a", "b"], ROWS),
-        "day": (np.datetime64(MONDAYS[0]) + random.integers(21, size=ROWS)).astype(str),
+        "day": (np.datetime64(MONDAYS[0]) + random.integers(21, size=ROWS).astype("m8[D]")).astype(
+            str
+        ),
         "id": np.array([f"t{row}" for row in range(ROWS)]),
         "amount": 10.5 + random.permutation(ROWS),
         "count": random.integers(1, 4, ROWS),

@@ -120,6 +120,8 @@ class Accumulator:
         whole = joined(self._batches, self._kinds)
         if self._counts_rows:
             whole = distinct_rows(whole)
+            # So the next report joins only the batches that come after this one.
+            self._batches = [whole]
         is_counted = self._counts_rows or (COUNT in whole and COUNT not in self._kinds)
         self._check_still_possible(chosen, is_counted)
         if self._items and not needs_clusters(with_columns(chosen, whole)):

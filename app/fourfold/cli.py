@@ -137,7 +137,7 @@ Chart = Annotated[str, typer.Option(help="With --format svg: matrix, roc, pr and
 OnInconclusive = Annotated[
     Literal["fail", "pass"], typer.Option(help="With pass, a gate that only lacks rows exits 0.")
 ]
-FORMATS = "CSV, TSV, JSON, JSON Lines, Parquet (or a folder of it), Arrow or xlsx"
+FORMATS = "CSV, TSV, JSON, JSON Lines, Parquet, Arrow, xlsx or a folder"
 
 # `evaluate` also does the multilabel job, in which more of its options may be repeated.
 EVALUATE_ROLES = (ROLES | MULTILABEL_ROLES).values()
@@ -153,7 +153,9 @@ NOT_COMPARED = [r for r in TABLE_COMPARISON_ROLES.values() if not (r.is_required
 @column_options(EVALUATE_ROLES, before="positive_label")
 def evaluate(
     context: typer.Context,
-    file: Annotated[str, typer.Argument(help=f"{FORMATS}; - for standard input.")],
+    file: Annotated[
+        list[str], typer.Argument(help=f"{FORMATS}; - for standard input. Several are stacked.")
+    ],
     positive_label: Positive = "",
     multilabel: Multilabel = False,
     separator: Separator = "",

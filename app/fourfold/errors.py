@@ -1,6 +1,7 @@
 """The one error for bad input, and how users' values are quoted in messages."""
 
 import difflib
+import errno
 import json
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -125,3 +126,10 @@ def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or nothing if none is near."""
     nearest = difflib.get_close_matches(shorten(name).lower(), list(known), n=1)
     return f" Did you mean {nearest[0]}?" if nearest else ""
+
+
+def is_shortage(error: BaseException) -> bool:
+    """Whether the machine has run out of descriptors, processes or threads, whatever the input."""
+    if isinstance(error, OSError):
+        return error.errno in (errno.EMFILE, errno.ENFILE, errno.EAGAIN, errno.ENOMEM)
+    return isinstance(error, RuntimeError) and "start new thread" in str(error)

@@ -17,10 +17,11 @@ STOP_SECONDS = 7
 def run(settings: Settings, host: str, port: int, workers: int) -> None:
     # uvicorn raises SIGTERM again after shutting down, which would read as a crash.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    # Each worker takes its share of the container's memory.
+    os.environ["FOURFOLD_WORKERS"] = str(workers)
     with ExitStack() as cleanup:
         if workers > 1 and not os.environ.get("PROMETHEUS_MULTIPROC_DIR"):
-            shared = cleanup.enter_context(TemporaryDirectory(prefix="fourfold-metrics-"))
-            os.environ["PROMETHEUS_MULTIPROC_DIR"] = shared
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = cleanup.enter_context(_folder_for_metrics())
         if settings.metrics_port:
             _serve_metrics(host, settings.metrics_port)
         uvicorn.run(
@@ -35,6 +36,15 @@ def run(settings: Settings, host: str, port: int, workers: int) -> None:
             timeout_graceful_shutdown=STOP_SECONDS - settings.lame_duck_seconds,
             timeout_worker_healthcheck=30,
             timeout_keep_alive=settings.keep_alive_seconds,
+        )
+
+
+def _folder_for_metrics() -> TemporaryDirectory[str]:
+    try:
+        return TemporaryDirectory(prefix="fourfold-metrics-")
+    except OSError:
+        sys.exit(
+            "fourfold: several workers need a writable temporary directory. Set TMPDIR to one."
         )
 
 

@@ -1,6 +1,8 @@
 """The server's environment, read once."""
 
+from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import (
@@ -16,6 +18,10 @@ from pydantic_settings import NoDecode
 from fourfold.limits import MIB, Limits
 
 Port = Annotated[int, Field(ge=0, le=65535)]
+# Of cgroups version 2 and 1. With no limit they hold "max", or a huge number.
+MEMORY_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"
+# What a worker needs beside its one long job.
+BESIDE_THE_JOB = 512 * MIB
 
 
 class Settings(Limits):
@@ -52,6 +58,15 @@ class Settings(Limits):
     def limits(self) -> Limits:
         """These alone, to go to a job's process with each request."""
         return Limits.model_construct(**self.model_dump(include=set(Limits.model_fields)))
+
+    @cached_property
+    def job_bytes(self) -> int:
+        """The limit on a job's memory. Past the container's, the whole server would be killed."""
+        for file in () if "max_work_bytes" in self.model_fields_set else MEMORY_LIMITS:
+            with suppress(OSError, ValueError):
+                share = int(Path(file).read_text()) // self.workers
+                return min(self.max_work_bytes, max(share - BESIDE_THE_JOB, share // 4))
+        return self.max_work_bytes
 
     @field_validator("own_port", "metrics_port", mode="before")
     @classmethod

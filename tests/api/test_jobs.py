@@ -1,10 +1,13 @@
 """Jobs run in child processes, which are stopped by what they really use."""
 
+import resource
+import shutil
+import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -86,13 +89,51 @@ def assert_serves(server):
 
 
 @pytest.mark.parametrize("start", STARTS)
-def test_a_child_that_is_killed_gives_a_clear_error_and_the_server_carries_on(start):
+def test_a_job_whose_child_is_killed_gets_one_more_and_the_server_carries_on(start):
     with serve(*STARTS[start]) as server, ThreadPoolExecutor() as pool:
         reply = pool.submit(post, server, endless())
-        child_at_work(server).kill()
-        assert OverHttp.refused(reply.result())["code"] == "job_crashed"
+        for _ in range(2):
+            (child := child_at_work(server)).kill()
+            eventually(partial(is_gone, child))
+        assert OverHttp.refused(reply.result(), 503)["code"] == "job_crashed"
         assert_serves(server)
         assert "Traceback" not in server.log.read_text()
+
+
+def test_a_script_that_starts_the_server_needs_no_guard(tmp_path):
+    script = tmp_path / "start.py"
+    script.write_text("import sys, fourfold.cli\nfourfold.cli.serve(port=int(sys.argv[1]))\n")
+    with serve(sys.executable, str(script), "{port}") as server:
+        assert_serves(server)
+
+
+def test_with_no_descriptor_left_for_a_child_the_server_is_busy():
+    with serve() as server:
+        assert_serves(server)
+        for process in processes(server)[1:]:
+            if not process.children() and "forkserver" in str(process.cmdline()):
+                process.kill()
+                process.wait(30)
+        parent = psutil.Process(server.process.pid)
+        usual = parent.rlimit(resource.RLIMIT_NOFILE)
+        parent.rlimit(resource.RLIMIT_NOFILE, (3, usual[1]))
+        assert OverHttp(server.client).file_refusal(TWO_ROWS, status=503)["code"] == "busy"
+        parent.rlimit(resource.RLIMIT_NOFILE, usual)
+        assert_serves(server)
+
+
+def test_metrics_outlive_the_temporary_directory():
+    with TemporaryDirectory() as folder, serve(*STARTS["two workers"], env={"TMPDIR": folder}) as s:
+        for inner in Path(folder).glob("fourfold-metrics-*"):
+            shutil.rmtree(inner)
+        assert_serves(s)
+        assert "fourfold_rows_evaluated_total 2" in s.client.get("/metrics").text
+
+
+def test_several_workers_say_that_they_need_a_temporary_directory():
+    code = WITH.replace("port={port}", "port=0, workers=2") % "tempfile.tempdir = '/no/such/folder'"
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert result.stderr.startswith("fourfold: several workers need")
 
 
 def test_an_idle_child_that_has_died_is_replaced_unnoticed():

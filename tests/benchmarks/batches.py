@@ -4,6 +4,7 @@ import tracemalloc
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 import fourfold
 from tests.benchmarks.measure import figure, label_rows
@@ -59,7 +60,30 @@ def peak_mib(pairs):
     return peak / 2**20
 
 
+def text_batches():
+    names = np.array([f"class_{code}" for code in range(5000)])
+    codes = np.random.default_rng(0).integers(5000, size=(1000, 2, 32))
+    kind = pd.CategoricalDtype(names)
+    coded = [[pd.Categorical.from_codes(c, dtype=kind) for c in pair] for pair in codes]
+    own, other = in_turns(
+        *(partial(accumulated, b) for b in (coded, names[codes].tolist())), rounds=3
+    )
+    figure(
+        f"1,000 categorical batches, over strings ({other:,.0f} ms)", own / other, "×", at_most=2
+    )
+
+    def reporting(count):
+        accumulator = fourfold.Accumulator()
+        for batch in names[codes[:count] % 10].tolist():
+            accumulator.update(*batch)
+            accumulator.report()
+
+    many, few = in_turns(partial(reporting, 1000), partial(reporting, 100), rounds=3)
+    figure("a report after each of 1,000 batches, over 100", many / few, "×", at_most=12)
+
+
 def batches():
+    text_batches()
     pairs = masks()
     assert of_masks(pairs[:10]) == by_hand(pairs[:10])
     loops = (partial(loop, pairs) for loop in (of_masks, by_hand, bare_bincount))

@@ -10,6 +10,7 @@ import tempfile
 from functools import partial
 from math import isclose
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -80,6 +81,20 @@ def score_file(folder):
     against("1M scores in CSV", ours, "Polars and rapidstats", partial(auc, path), 0.7)
 
 
+def wide_files(folder):
+    random = np.random.default_rng(0)
+    scores = pl.DataFrame(random.dirichlet(np.ones(1000), 2000), [f"p_{k}" for k in range(1000)])
+    scores.with_columns(y_true=np.arange(2000) % 1000).write_csv(path := folder / "wide.csv")
+    ours = partial(fourfold.evaluate, data=path, y_score="p_*")
+    against("2,000 × 1,000 scores in CSV", ours, "Polars' read", partial(pl.read_csv, path), 0.2)
+    for keys in (100, 120, 160, 225):
+        others = {f"field_{k}": random.integers(100, size=5000) for k in range(keys - 2)}
+        pl.DataFrame(label_rows(5000, 10) | others).write_ndjson(path := folder / "wide.jsonl")
+        ours = partial(fourfold.evaluate, data=path)
+        general = patch("fourfold.readers.tables.formats.uniform_lines.LONGEST_PATTERN", 0)(ours)
+        against(f"JSON Lines with {keys} keys", ours, "the general reader", general, 0.9, rounds=3)
+
+
 def command(folder):
     logged_rows(100).write_csv(path := folder / "small.csv")
     # An installed package has its bytecode, which a checkout may lack.
@@ -127,6 +142,6 @@ def written_dates(folder):
 
 def reading():
     with tempfile.TemporaryDirectory() as folder:
-        for measure in (label_files, score_file, command, written_dates):
+        for measure in (label_files, score_file, wide_files, command, written_dates):
             measure(Path(folder))
     object_columns()

@@ -282,7 +282,7 @@ def _(request):
     request.columns["slices"] = slices
 
 
-@drawn("buckets", "timezone", chance=0.2)
+@drawn("buckets", "timezone", "date_order", chance=0.2)
 def _(request):
     slices = request.columns.setdefault("slices", {})
     if request.random.random() < 0.5:
@@ -291,6 +291,7 @@ def _(request):
     else:
         slices["time"] = request.random.choice(DAYS, len(request)).tolist()
         request.options |= {"buckets": {"time": "week"}, "timezone": "Asia/Tokyo"}
+        request.options["date_order"] = "day_first"
 
 
 @drawn("features", chance=0.15)

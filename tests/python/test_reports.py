@@ -60,11 +60,22 @@ def test_metrics_of_intervals_and_groups(report):
     assert "slices.age.2.binary.recall" not in flat
     assert not any(name.endswith("_low") for name in report.metrics(groups=True))
 
-    alike = fourfold.evaluate([1, 1], [1, 0], slices={"size": ["<5", ">5"]}).metrics(groups=True)
-    assert [alike[f"slices.size.{at}__5.overall.accuracy"] for at in (0, 1)] == [1, 0]
     for flag in ("intervals", "groups"):
         with pytest.raises(fourfold.InputError, match=f"{flag} needs a report with"):
             fourfold.evaluate(Y_TRUE, Y_PRED).metrics(**{flag: True})
+
+
+def test_a_key_follows_from_its_own_names_alone_and_suits_mlflow():
+    def keys(*groups):
+        rows = [1] * len(groups)
+        models = {"../a": rows, "b" * 100: rows}
+        return fourfold.compare(rows, models, slices={"s" * 100: groups}).metrics(True, True).keys()
+
+    names = ["<18", ">18", "x" * 300, "x" * 301]
+    apart = [{key for key in keys(name) if ".slices." in key} for name in names]
+    assert set.union(*apart) <= keys(*names)
+    assert len(set.union(*apart)) == sum(map(len, apart))
+    assert all(re.fullmatch(r"\w[\w. -]{,249}", key) for key in keys(*names))
 
 
 def test_the_glossary_is_that_of_the_server(http):

@@ -106,7 +106,7 @@ def test_labels_are_typed_together(api, rows, labels):
         ('y_true,y_pred,n\na,a,12\na,b,"1,000"\n', "thousands"),
         ("y_true;y_pred;n\na;a;12\na;b;1.000\n", "thousands"),
         ("y_true;y_pred;n\na;a;2.0\na;b;1,0\n", "one decimal mark"),
-        ("y_true y_pred n\na a 1\n", 'columns found: "y_true y_pred n"'),
+        ("y_true y_pred n\na a 1\nbig cat a 1\n", "line 3 has 4 cells"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\1\0\x08\x06\0\0\0\x5c\x72\xa8\x66", "Parquet"),
         ("\ufeffy_true,y_pred,n\na,a,1\n\ufeffy_pred,y_true,1\n", "line 3 repeats the header"),
         ("y_true,y_pred,n\n1,1.0,1\n0,NA,1\n", 'y_pred on line 3 is "NA"'),
@@ -203,3 +203,49 @@ def test_columns_may_be_named_like_classes(api):
     assert api.file_report("a,b\na,b\nb,b\nc,a\n", y_true="a", y_pred="b", header="true")["n"] == 3
     perfect = "spam,guess\nham,ham\nspam,spam\n"
     assert api.file_report(perfect, y_true="spam", y_pred="guess", header="true")["n"] == 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# y_true y_pred\n1.000e+00 1.000e+00\n0.000e+00 1.000e+00\n",
+        '"y_true" "y_pred"\n"1" "big cat" "big cat"\n"2" "a, b" "big cat"\n',
+        "  y_true   y_pred \r\n     cat      cat \r\n     dog      cat\r\n",
+    ],
+    ids=["savetxt", "write.table", "aligned"],
+)
+def test_runs_of_spaces_separate_columns_if_nothing_else_does(api, text):
+    report = api.file_report(text)
+    assert (report["n"], report["overall"]["accuracy"]) == (2, 0.5)
+
+
+@pytest.mark.parametrize(
+    "prices", [["$1,113.81", "-$2.00"], ["1.113,81 €", "-2,00 €"], ["R$ 1113.81", "R$ -2"]]
+)
+def test_a_currency_that_a_column_shares_is_ignored(api, prices):
+    text = "y_true\ty_pred\tprice\n" + "".join(f"1\t0\t{price}\n" for price in prices)
+    costs = {"options": {"costs": {"fn": "price"}}}
+    assert api.file_report(text, **costs)["overall"]["cost"] == pytest.approx(1111.81)
+    assert "line 4" in api.file_refusal(f"{text}1\t0\t£3.00\n", **costs)["detail"]
+
+
+@pytest.mark.parametrize("year", ["26", "2026"])
+def test_the_order_of_an_ambiguous_date_is_asked_for(api, year):
+    text, buckets = f"y_true,y_pred,day\n1,1,3/4/{year}\n", {"buckets": {"day": "day"}}
+    remedies = api.file_refusal(text, options=buckets)["remedies"]
+    reports = [api.file_report(text, options=buckets | remedy["set"]) for remedy in remedies]
+    days = [report["slices"][0]["groups"][0]["value"] for report in reports]
+    assert days == ["2026-03-04", "2026-04-03"]
+    contrary = buckets | {"date_order": "month_first"}
+    assert "line 3" in api.file_refusal(f"{text}1,1,13/4/{year}\n", options=contrary)["detail"]
+
+
+@pytest.mark.parametrize("first", ["1", "100%"])
+def test_many_score_columns_are_read_as_few_are(api, first):
+    header = ",".join(["y_true", *(f"p_{code}" for code in range(25))])
+    zero = "0%" if "%" in first else "0"
+    rows = [["0", first, *["0"] * 24], ["1", zero, "0.4", "0.6", *["0"] * 22]]
+    text = "\n".join([header, *map(",".join, rows)])
+    report = api.file_report(text, y_score="p_*")
+    assert report["calibration"]["brier"] == pytest.approx(0.36)
+    assert "line 3" in api.file_refusal(text.replace("0.4", "x"), y_score="p_*")["detail"]

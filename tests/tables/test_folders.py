@@ -94,3 +94,24 @@ def test_databricks_counts_the_committed_files(tmp_path):
     refused(tmp_path, "lacks")
     (folder / "_committed_2").write_text("[")
     refused(tmp_path, "whole log")
+
+
+@pytest.mark.parametrize("log", ["_delta_log", ".hoodie"])
+def test_a_table_is_found_above_folders_with_any_names(tmp_path, log):
+    part(tmp_path / "table/2026/01/02/a.parquet")
+    (tmp_path / "table" / log).mkdir()
+    refused(tmp_path / "table/2026/01/02", "removed rows")
+
+
+def test_a_databricks_write_counts_whole_or_not_at_all(tmp_path):
+    name = "part-0-tid-7-a.parquet"
+    for folder in ("k=1", "k=2"):
+        part(tmp_path / folder / name)
+        (tmp_path / folder / "_started_7").touch()
+    commit = json.dumps({"added": [name], "removed": []})
+    (tmp_path / "k=1/_committed_7").write_text(commit)
+    refused(tmp_path, "not finished")
+    (tmp_path / "k=2/_committed_7").write_text(commit)
+    # The marks of this older write have been vacuumed.
+    part(tmp_path / "k=2/part-0-tid-5-a.parquet", 4)
+    assert rows_in(tmp_path) == 6

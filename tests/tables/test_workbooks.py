@@ -139,3 +139,22 @@ def test_a_text_formula_with_no_result_differs_from_an_empty_result(api):
     assert "formula" in api.file_refusal(edited(file, b"<v>b</v>", b""), slices="f")["detail"]
     empty = edited(file, b"<v>b</v>", b"<v></v>")
     assert groups(api.file_report(empty, slices="f")) == {"a": (1, 1), None: (1, 0)}
+
+
+def test_a_tables_own_row_of_totals_is_no_data(api):
+    columns = [{"header": "y_true", "total_string": "Ergebnis"}]
+    columns += [{"header": "y_pred", "total_function": "count"}]
+    with writing(file := io.BytesIO(), []) as (_, sheet):
+        table = {"data": [["a", "a"], ["b", "a"]], "columns": columns, "total_row": True}
+        sheet.add_table("B2:C5", table)
+    assert api.file_report(file.getvalue())["confusion_matrix"]["counts"] == [[1, 0], [1, 0]]
+
+
+@pytest.mark.parametrize("calculated", ["header", "row"])
+def test_one_calculated_formula_does_not_excuse_the_others(api, calculated):
+    with writing(file := io.BytesIO(), [HEADER, *[[1]] * 20]) as (_, sheet):
+        for row in range(1, 21):
+            sheet.write_formula(row, 1, f"=A{row + 1}", None, int(calculated == "row" and row == 1))
+        if calculated == "header":
+            sheet.write_formula(0, 1, '="y_pred"', None, "y_pred")
+    assert "formula" in api.file_refusal(file.getvalue())["detail"]

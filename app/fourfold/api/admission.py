@@ -55,10 +55,6 @@ class Admission:
         self.large = Room(settings.max_inflight_bytes)
         self.replies = Room(settings.max_inflight_bytes)
 
-    @property
-    def holds_much(self) -> bool:
-        return bool(self.large.holders or self.replies.holders)
-
 
 @dataclass(eq=False)
 class Ticket:
@@ -67,6 +63,11 @@ class Ticket:
     admission: Admission
     body: list[bytes] = field(default_factory=list)
     """In the pieces that it came in, since joining them would copy it."""
+
+    @property
+    def has_company(self) -> bool:
+        """Whether other requests hold large bodies or replies."""
+        return bool(self.admission.large.holders.keys() - {self} or self.admission.replies.holders)
 
     async def hold_body(self, size: int) -> None:
         admission = self.admission

@@ -12,26 +12,28 @@ import threading
 import traceback
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
+from multiprocessing import spawn
 from multiprocessing.util import Finalize
 from typing import Any, NamedTuple
 
 import numpy as np
 import psutil
 
+from fourfold.api.admission import busy
 from fourfold.api.malloc import reuse_freed_memory
 from fourfold.api.work import Answer, Work
-from fourfold.errors import InputError
+from fourfold.errors import InputError, is_shortage
 from fourfold.without_pandas import WithoutPandas
 
-# What jobs and the programs' own scripts import, so that a fork is ready at once.
+# What jobs import, so that a fork is ready at once.
 PRELOADED = [
     *(__name__, "fourfold.readers.tables.layout", "fourfold.readers.tables.preview"),
-    *("fourfold.documents", "scipy.special", "scipy.sparse", "fourfold.cli"),
+    *("fourfold.documents", "scipy.special", "scipy.sparse"),
     *("fourfold.readers.tables.formats.xlsx", "fourfold.readers.strings", "chardet"),
     *("fourfold.render.pages", "pyarrow.parquet"),
 ]
 MOST_REUSED_BYTES = 2**28
-READY = b"!"
+NAME, READY = "fourfold-job", b"!"
 # Whether a pickled error follows in place of the reply; the reply's rows; the bytes that follow.
 OUTCOME = struct.Struct("<?QQ")
 
@@ -54,6 +56,16 @@ class Usage(NamedTuple):
     """Of CPU time."""
 
 
+def _without_main_script(name: str, prepare: Any = spawn.get_preparation_data) -> dict[str, Any]:
+    """A child needs nothing from the script that started the server, which it would run again."""
+    steps = prepare(name).items()
+    return {step: how for step, how in steps if name != NAME or not step.startswith("init_main")}
+
+
+# multiprocessing has no option for this. Processes with other names start as ever.
+spawn.get_preparation_data = _without_main_script
+
+
 def _started(method: str) -> tuple[Any, socket.socket]:
     """A process that is ready for jobs, and the socket to send them on."""
     context: Any = multiprocessing.get_context(method)
@@ -61,7 +73,7 @@ def _started(method: str) -> tuple[Any, socket.socket]:
     ours, theirs = socket.socketpair()
     with theirs, ExitStack() as on_failure:
         on_failure.enter_context(ours)
-        process = context.Process(target=_run_jobs, args=[theirs], daemon=True)
+        process = context.Process(target=_run_jobs, args=[theirs], name=NAME, daemon=True)
         process.start()
         theirs.close()
         if ours.recv(1) != READY:
@@ -160,4 +172,6 @@ def _reply(connection: socket.socket, work: Work, body: bytes) -> None:
 def _for_parent(error: Exception) -> Exception:
     if isinstance(error, InputError):
         return error
+    if is_shortage(error):
+        return busy()
     return MemoryError() if isinstance(error, MemoryError) else JobFailed(described(error))

@@ -41,9 +41,10 @@ SEND_LESS = (
     "or in Python, which have no such limit."
 )
 CRASHED = (
-    "The process that ran this request died. A damaged file can cause that, and so can a server "
-    "with too little memory. Check the input, and send it again."
+    "The process that ran this request died twice. The server may be short of memory, so try "
+    "again later. If only this request fails, its file may be damaged."
 )
+DEATHS = ConnectionError, ChildProcessError, psutil.NoSuchProcess
 
 
 class StartAgain(Exception):
@@ -96,6 +97,13 @@ class Jobs:
         self._kill_idle()
 
     async def run(self, work: Work, ticket: Ticket) -> Answer:
+        # A process may be killed from outside, through no fault of its job.
+        for _ in range(2):
+            with suppress(*DEATHS):
+                return await self._run_in_lanes(work, ticket)
+        raise InputError("job_crashed", CRASHED)
+
+    async def _run_in_lanes(self, work: Work, ticket: Ticket) -> Answer:
         size = sum(map(len, ticket.body))
         if work.is_gzipped:
             size *= USUAL_COMPRESSION
@@ -106,8 +114,6 @@ class Jobs:
                 return await self._attempt(work, ticket, turn)
             await turn.take(self.long_lane)
             return await self._attempt(work, ticket, turn)
-        except (ConnectionError, psutil.NoSuchProcess):
-            raise InputError("job_crashed", CRASHED) from None
         except MemoryError:
             message = f"This request needs more memory than the server has. {SEND_LESS}"
             raise InputError("too_much_work", message) from None
@@ -142,7 +148,7 @@ class Jobs:
         now = run.child.usage()
         run.memory, seconds = now.memory - run.before.memory, now.seconds - run.before.seconds
         most_seconds = self.settings.max_work_seconds
-        if run.memory > self.settings.max_work_bytes:
+        if run.memory > self.settings.job_bytes:
             raise self._too_large()
         is_overdue = monotonic() - run.started > CLOCK_FACTOR * most_seconds + CLOCK_GRACE_SECONDS
         if seconds > most_seconds or is_overdue:
@@ -150,8 +156,6 @@ class Jobs:
 
         excess = self._excess() if run.memory > SMALL_JOB else 0
         if turn.lane is self.long_lane:
-            # It will not have to start again.
-            ticket.release_body()
             if excess > self.headroom:
                 self._make_room(ticket)
         elif excess > 0 or run.memory > QUICK.memory or seconds > QUICK.seconds:
@@ -165,18 +169,18 @@ class Jobs:
         held = psutil.Process().memory_info().rss
         held += sum(run.before.memory + run.memory for run in self.runs)
         held += sum(child.resting for child in self.idle)
-        return int(held) - max(self.settings.max_work_bytes, LEAST_SHARED)
+        return int(held) - max(self.settings.job_bytes, LEAST_SHARED)
 
     def _make_room(self, ticket: Ticket) -> None:
         """Spare memory goes first, and then the long job. Alone, it would fare no better later."""
         self._kill_idle()
         hand_back_freed_memory()
         if self._excess() > self.headroom:
-            is_alone = len(self.runs) == 1 and not ticket.admission.holds_much
+            is_alone = len(self.runs) == 1 and not ticket.has_company
             raise self._too_large() if is_alone else busy()
 
     def _too_large(self) -> InputError:
-        return _too_much(f"{self.settings.max_work_bytes / MIB:,.0f} MiB of memory", "BYTES")
+        return _too_much(f"{self.settings.job_bytes / MIB:,.0f} MiB of memory", "BYTES")
 
     def _kill_idle(self) -> None:
         while self.idle:
@@ -200,7 +204,9 @@ class Jobs:
 
     def _keep_a_spare(self) -> None:
         async def start() -> None:
-            self.idle.append(await asyncio.to_thread(Child))
+            # If none can start now, the next job will try again and say why.
+            with suppress(OSError, EOFError):
+                self.idle.append(await asyncio.to_thread(Child))
 
         if not self.idle and (self.starting is None or self.starting.done()):
             self.starting = asyncio.create_task(start())

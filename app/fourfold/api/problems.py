@@ -29,6 +29,7 @@ STATUS_OF = {
     "body_too_large": 413,
     "unsupported_encoding": 415,
     "busy": 503,
+    "job_crashed": 503,
 }
 HEADERS = {
     401: {"WWW-Authenticate": "Bearer"},

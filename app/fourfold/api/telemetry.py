@@ -8,6 +8,7 @@ import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from http import HTTPMethod
+from pathlib import Path
 
 import orjson
 import prometheus_client as prometheus
@@ -18,6 +19,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from fourfold.api.admission import busy
 from fourfold.api.child import described
 from fourfold.api.problems import Refusal, problem
+from fourfold.errors import is_shortage
+
+SHARED_FOLDER = os.environ.get("PROMETHEUS_MULTIPROC_DIR")
+if SHARED_FOLDER:
+    os.makedirs(SHARED_FOLDER, exist_ok=True)
 
 LATENCY = prometheus.Histogram(
     "fourfold_request_duration_seconds",
@@ -27,13 +33,15 @@ LATENCY = prometheus.Histogram(
 )
 ROWS = prometheus.Counter("fourfold_rows_evaluated", "Rows in the reports given.")
 SHED = prometheus.Counter("fourfold_requests_shed", "Requests answered with 503.")
+# This opens the histogram's file now, in case its folder is removed later.
+LATENCY.labels("/health", 200)
 
 REQUEST_ID = re.compile(rb"[\w.:-]{1,64}")
 
 
 def _all_workers() -> prometheus.CollectorRegistry:
     registry = prometheus.REGISTRY
-    if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
+    if SHARED_FOLDER:
         registry = prometheus.CollectorRegistry()
         MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
     return registry
@@ -44,7 +52,9 @@ def serve_metrics(host: str, port: int) -> None:
 
 
 def metrics() -> Response:
-    content = prometheus.generate_latest(_all_workers())
+    # If the temporary directory has been emptied, this worker still has its own counts.
+    is_shared = SHARED_FOLDER and any(Path(SHARED_FOLDER).glob("*.db"))
+    content = prometheus.generate_latest(_all_workers() if is_shared else prometheus.REGISTRY)
     return Response(content, media_type=prometheus.CONTENT_TYPE_PLAIN_0_0_4)
 
 
@@ -76,7 +86,9 @@ class Telemetry:
                 await Refusal(scope, busy())(scope, receive, observed_send)
         except Exception as error:
             failure = described(error)
-            if not status:
+            if not status and is_shortage(error):
+                await Refusal(scope, busy())(scope, receive, observed_send)
+            elif not status:
                 detail = "fourfold failed. Its log has the cause, under this reply's X-Request-ID."
                 await problem(scope, 500, "internal_error", detail)(scope, receive, observed_send)
         finally:

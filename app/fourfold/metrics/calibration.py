@@ -151,8 +151,8 @@ def reliability(sweep: Sweep, bins: int, quantile: bool, weights: Weights) -> Bi
         edges = edges if len(edges) > 1 else np.repeat(edges, 2)
     # In the scores' own precision, a float32 0.1 falls in the bin that ends at 0.1.
     inner = edges[1:-1] if quantile else edges[1:-1].astype(probability.dtype)
-    starts = np.append(0, np.searchsorted(probability, inner, side="right"))
-    filled = starts < np.append(starts[1:], len(probability))
+    starts = np.append([0], np.searchsorted(probability, inner, side="right"))
+    filled = starts < np.append(starts[1:], [len(probability)])
     filled_starts = starts[filled]
 
     def by_bin(values: Floats) -> Floats:

@@ -157,7 +157,7 @@ def _sweep_by_magnitude(scores: Floats, positive: Mask) -> Sweep:
     is_new = ordered[1:] != ordered[:-1]
     if np.count_nonzero(is_new) == len(is_new):
         return Sweep(ordered, hits, 1 - hits)
-    starts = np.flatnonzero(np.append(True, is_new))
+    starts = np.flatnonzero(np.append([True], is_new))
     positives = np.add.reduceat(hits, starts)
     return Sweep(ordered[starts], positives, np.diff(starts, append=len(keys)) - positives)
 
@@ -166,7 +166,7 @@ def ranked_sweep(scores: Floats, positive: Mask, weights: Weights) -> tuple[Swee
     """The sweep, and each row's place in it."""
     order = _descending_order(scores)
     ordered = scores.take(order)
-    is_new = np.append(True, ordered[1:] != ordered[:-1])
+    is_new = np.append([True], ordered[1:] != ordered[:-1])
     weight = weights[order].each(len(order))
     positives = weight * positive.take(order)
     negatives = weight - positives

@@ -4,6 +4,7 @@ Those libraries are looked up in sys.modules, never imported: a caller who uses 
 """
 
 import sys
+import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -23,6 +24,9 @@ from fourfold.readers.lists import checked_for_false_ties, decode_list
 from fourfold.readers.rows import require_rows
 from fourfold.readers.tensors import unwrapped
 from fourfold.schemas.requests import Kind, Reading
+
+# By the id of a pandas index, for as long as that index lives.
+_CATEGORIES: dict[int, tuple[list[Any], tuple[Any, ...]]] = {}
 
 # Integers that span no more than this are counted, which is quicker than sorting them.
 NARROW_SPAN = 2**16
@@ -46,7 +50,8 @@ def arrow_errors_refused() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if not (is_a(error, "pyarrow", "ArrowException") or isinstance(error, UnicodeError)):
+        is_of_values = is_a(error, "pyarrow", "ArrowException") or isinstance(error, UnicodeError)
+        if isinstance(error, MemoryError) or not is_of_values:
             raise
         reason = shorten(str(error).partition("\n")[0], 160)
         raise InputError("invalid_value", f"holds values that cannot be read: {reason}") from None
@@ -104,7 +109,7 @@ def decode_described(value: Any, kind: Kind, reading: Reading) -> Column:
 
     cells = described_cells(value)
     if kind == "dates":
-        return decode_dates(cells, reading.timezone)
+        return decode_dates(cells, reading)
     return decode_feature(cells, reading)
 
 
@@ -197,12 +202,21 @@ def _from_frame(frame: Any, kind: Kind) -> Column:
 
 def _from_categorical(value: Any, kind: Kind) -> Labels:
     require_rows(len(value))
-    values = list(map(plain_value, _python_values(np.asarray(value.categories))))
-    categories = tuple(each for each in values if isinstance(each, str | int | float))
+    values, categories = _categories_in(value.categories)
     # pandas gives a missing value the code -1, which the remainder turns into the last code.
-    codes = value.codes.astype(np.intp) % (len(values) + 1)
-    column = Labels(codes, [*values, None], categories=categories, ordinal=bool(value.ordered))
-    return checked_labels(column.held(), kind == "groups")
+    codes = value.codes.astype(np.intp) % len(values)
+    column = checked_labels(Labels(codes, values).held(), kind == "groups")
+    return replace(column, categories=categories, ordinal=bool(value.ordered))
+
+
+def _categories_in(index: Any) -> tuple[list[Any], tuple[Any, ...]]:
+    """Its values with None at the end, and those that may be labels. Batches share one index."""
+    if id(index) not in _CATEGORIES:
+        values = list(map(plain_value, _python_values(np.asarray(index))))
+        labels = (each for each in values if isinstance(each, str | int | float))
+        _CATEGORIES[id(index)] = [*values, None], tuple(labels)
+        weakref.finalize(index, _CATEGORIES.pop, id(index), None)
+    return _CATEGORIES[id(index)]
 
 
 def _from_numpy(array: NDArray[Any], kind: Kind) -> Column:

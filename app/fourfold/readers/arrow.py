@@ -179,7 +179,7 @@ def _encoded(cells: Any) -> tuple[Codes, Any]:
         indices = _filled(cells.indices, len(places))
         if np.array_equal(places, np.arange(len(dictionary))):
             return indices, dictionary
-        return np.append(places, len(dictionary)).take(indices), dictionary
+        return np.append(places, [len(dictionary)]).take(indices), dictionary
     cells = pc.dictionary_encode(_hashable(cells))
     places = _filled(cells.indices, len(cells.dictionary))
     is_view = cells.dictionary.type == pa.string_view()

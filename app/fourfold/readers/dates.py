@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fourfold.dataset.columns import FIRST_HOUR, LAST_HOUR, Numbers
-from fourfold.errors import InputError, show
+from fourfold.errors import Fix, InputError, show
 from fourfold.metrics.counts import Floats, Mask
+from fourfold.schemas.requests import Reading
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 WRITTEN = (
@@ -24,6 +25,11 @@ EPOCH_MILLISECONDS = r"^([7-9]\d{11}|[1-3]\d{12})(\.0)?$"
 # These are not read, since 2026030214 may as well be a date and an hour.
 EPOCH_SECONDS = r"^([7-9]\d{8}|[1-3]\d{9})(\.\d+)?$"
 AS_ISO = "Write dates in ISO 8601 with their day, such as 2026-03-02 or 2026-03-02T14:30:00Z."
+SET_ORDER = 'Set date_order to "month_first" or "day_first". If the year leads, write it in full.'
+ORDERS = (
+    Fix("The month comes first", {"date_order": "month_first"}),
+    Fix("The day comes first", {"date_order": "day_first"}),
+)
 PER_HOUR = {"s": 3600, "ms": 3600 * 10**3, "us": 3600 * 10**6, "ns": 3600 * 10**9}
 
 
@@ -69,7 +75,7 @@ def _check_years(hours: Floats) -> None:
         raise InputError("invalid_date", "lies outside the years 1 to 9999.", int(far.argmax()))
 
 
-def written_times(texts: Any, timezone: str | None) -> Numbers:
+def written_times(texts: Any, reading: Reading) -> Numbers:
     """`texts` are trimmed, and null where missing."""
     with suppress(pa.ArrowInvalid):
         # A cast that fails is slow, so try the first rows before all of them.
@@ -79,12 +85,12 @@ def written_times(texts: Any, timezone: str | None) -> Numbers:
     encoded = pc.dictionary_encode(texts, null_encoding="encode")
     codes = encoded.indices.to_numpy()
     try:
-        return _distinct_times(encoded.dictionary, timezone)[codes]
+        return _distinct_times(encoded.dictionary, reading.timezone, reading.date_order)[codes]
     except InputError as error:
         raise error.moved(*(int(np.argmax(codes == code)) for code in error.path)) from None
 
 
-def _distinct_times(texts: Any, timezone: str | None) -> Numbers:
+def _distinct_times(texts: Any, timezone: str | None, order: str | None) -> Numbers:
     if pc.all(pc.match_substring_regex(texts, EPOCH_MILLISECONDS)).as_py():
         instants = texts.cast(pa.float64()).cast(pa.int64()).cast(pa.timestamp("ms", "UTC"))
         return typed_times(instants, timezone)
@@ -95,7 +101,7 @@ def _distinct_times(texts: Any, timezone: str | None) -> Numbers:
         clocks = pc.replace_substring_regex(texts, r"(Z|[-+]\d\d(:?\d\d)?)$", "")
         return typed_times(clocks.cast(pa.timestamp("us")), None)
 
-    minutes, offsets = _clock_and_offset(texts)
+    minutes, offsets = _clock_and_offset(texts, order)
     has_zone = ~np.isnan(offsets)
     hours = minutes // 60
     if timezone and has_zone.any():
@@ -106,38 +112,50 @@ def _distinct_times(texts: Any, timezone: str | None) -> Numbers:
     return Numbers(hours, are_times=True, zone="UTC" if is_utc else None)
 
 
-def _clock_and_offset(texts: Any) -> tuple[Floats, Floats]:
+def _clock_and_offset(texts: Any, order: str | None) -> tuple[Floats, Floats]:
     """In minutes: the time that each shows, since 1970, and its zone's offset if it has one."""
     dashed = pc.replace_substring_regex(texts, r"^(\d{4})(\d\d)(\d\d)(T|$)", r"\1-\2-\3\4")
     parts, present = pc.extract_regex(dashed, WRITTEN), np.asarray(texts.is_valid())
 
-    def refuse(wrong: Mask, complaint: str = "which is not a date.") -> None:
+    def refuse(
+        wrong: Mask, complaint: str = "which is not a date.", by_order: bool = False
+    ) -> None:
         if (wrong := wrong & present).any():
             row = int(wrong.argmax())
-            found = f"is {show(texts[row].as_py())}, {complaint} {AS_ISO}"
-            raise InputError("invalid_date", found, row)
+            found = (
+                f"is {show(texts[row].as_py())}, {complaint} {SET_ORDER if by_order else AS_ISO}"
+            )
+            raise InputError("invalid_date", found, row, fixes=ORDERS if by_order else ())
 
     if pc.all(pc.match_substring_regex(texts, EPOCH_SECONDS)).as_py():
         refuse(present, "which is not a date. If it is seconds since 1970, multiply it by 1,000.")
     refuse(np.asarray(parts.is_null()))
     first, second, third = (_DateField(parts, name) for name in ("first", "second", "third"))
     year_first = first.digits == 4
-    refuse(year_first == (third.digits == 4), "where it is unclear which number is the year.")
+    unclear_year = "where it is unclear which number is the year."
+    short_year = (first.digits <= 2) & (third.digits == 2)
+    refuse((year_first == (third.digits == 4)) & ~short_year, unclear_year)
     is_ambiguous = present & ~year_first & ~first.is_name & ~second.is_name
     day_first, month_first = is_ambiguous & (first.number > 12), is_ambiguous & (second.number > 12)
-    if day_first.any():
-        refuse(month_first, "but other rows have the day first.")
-    elif not month_first.any():
-        refuse(
-            is_ambiguous & (first.number != second.number), "and no row shows which is the month."
-        )
-    month_leads = first.is_name | (is_ambiguous & month_first.any())
+    if order:
+        wrong = day_first if order == "month_first" else month_first
+        refuse(wrong, f"which is no date if date_order is {order}.")
+    else:
+        refuse(short_year, unclear_year, by_order=True)
+        if day_first.any():
+            refuse(month_first, "but other rows have the day first.")
+        elif month_first.any():
+            order = "month_first"
+        else:
+            could_swap = is_ambiguous & (first.number != second.number)
+            refuse(could_swap, "and no row shows which is the month.", by_order=True)
+    month_leads = first.is_name | (is_ambiguous & (order == "month_first"))
 
-    year = np.where(year_first, first.number, third.number)
+    year = np.where(year_first, first.number, third.number + 2000 * short_year)
     month = np.where(month_leads, first.number, second.number)
     day = np.where(year_first, third.number, np.where(month_leads, second.number, first.number))
     months = ((year - 1970) * 12 + month - 1).astype("M8[M]")
-    dates = months.astype("M8[D]") + (day - 1)
+    dates = months.astype("M8[D]") + (day - 1).astype("m8[D]")
     refuse((year < 1) | (month < 1) | (month > 12) | (dates.astype("M8[M]") != months))
     refuse((_DateField(parts, "hour").number > 24) | (_DateField(parts, "minute").number > 59))
     minutes = 24 * 60 * dates.astype(np.int64) + _minutes_since_midnight(parts)

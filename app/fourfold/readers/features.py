@@ -65,15 +65,15 @@ def _texts(cells: Any, is_text: bool) -> Any:
     return pc.utf8_trim_whitespace(texts) if is_text else texts
 
 
-def decode_dates(cells: Any, timezone: str | None) -> Numbers:
+def decode_dates(cells: Any, reading: Reading) -> Numbers:
     cells = _whole(cells)
     if is_date_type(cells.type):
-        return typed_times(cells, timezone)
+        return typed_times(cells, reading.timezone)
     with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
         if pa.types.is_floating(cells.type):
             # Whole numbers with a gap are floats in pandas, which Arrow would write as 1.7e+12.
             cells = cells.cast(pa.int64())
-        return written_times(markers_as_null(_texts(cells, True)), timezone)
+        return written_times(markers_as_null(_texts(cells, True)), reading)
     raise InputError("invalid_date", f"holds no dates. {AS_ISO}")
 
 
@@ -89,7 +89,7 @@ def decode_feature(
     if cells.null_count == len(cells) or pa.types.is_nested(cells.type):
         raise Unusable("no single values")
     if is_date_type(cells.type):
-        return decode_dates(cells, reading.timezone)
+        return decode_dates(cells, reading)
     is_coded = is_categorical and pa.types.is_integer(cells.type)
     if pa.types.is_boolean(cells.type) or is_coded:
         return _categories(cells, reading.is_counted)
@@ -101,9 +101,7 @@ def decode_feature(
         texts = _texts(cells, is_text)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         raise Unusable(f"values of the type {show(str(cells.type))}") from None
-    if (
-        parsed := _as_numbers_or_dates(texts, is_text, decimal_comma_likely, reading.timezone)
-    ) is not None:
+    if (parsed := _as_numbers_or_dates(texts, is_text, decimal_comma_likely, reading)) is not None:
         if np.isnan(parsed.values).all():
             raise Unusable("no single values")
         return parsed
@@ -114,7 +112,7 @@ def decode_feature(
 
 
 def _as_numbers_or_dates(
-    texts: Any, may_be_numbers: bool, decimal_comma_likely: bool, timezone: str | None
+    texts: Any, may_be_numbers: bool, decimal_comma_likely: bool, reading: Reading
 ) -> Numbers | None:
     """Text as numbers or as days, if every cell is one."""
     first = markers_as_null(texts[:FIRST_ROWS])
@@ -125,11 +123,11 @@ def _as_numbers_or_dates(
     has_date_marks = pc.any(pc.match_substring_regex(first, DATE_MARKS)).as_py()
     if may_be_numbers and not has_date_marks and not _are_codes(texts):
         with suppress(InputError, pa.ArrowInvalid):
-            numbers = parse_numbers(texts, point_may_group=decimal_comma_likely)
+            numbers = parse_numbers(texts, point_may_group=decimal_comma_likely, may_be_money=True)
             return Numbers(numbers.to_numpy(zero_copy_only=False))
     if pc.all(pc.match_substring_regex(first, r"\w[-/. ]+\w+[-/., ]+\d"), min_count=0).as_py():
         with suppress(InputError):
-            return decode_dates(texts, timezone)
+            return decode_dates(texts, reading)
     return None
 
 

@@ -12,7 +12,6 @@ from fourfold.readers.json_text import parse_json
 from fourfold.schemas.upload import FILE_FIELDS, FileForm, Uploaded
 
 MOST_PARTS = 5000
-ONE_FILE = " True labels go in truth_file, and a file per model goes to /v1/compare/file."
 
 # Its warnings quote bytes of the request.
 logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
@@ -33,8 +32,7 @@ def parse_form(body: bytes, content_type: str, schema: type[FileForm]) -> dict[s
         if next(parts) > MOST_PARTS:
             raise InputError("invalid_form", f"The form has more than {MOST_PARTS:,} parts.")
         if name in form and name not in repeatable:
-            hint = ONE_FILE if name == "file" else ""
-            raise InputError("duplicate_key", f"is in the form more than once.{hint}", name)
+            raise InputError("duplicate_key", "is in the form more than once.", name)
         # Browsers and Swagger send the fields that were left empty too.
         if not (content or file_name or name == "file"):
             return

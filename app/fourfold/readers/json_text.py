@@ -1,7 +1,6 @@
 """JSON text to Python values."""
 
 import json
-from mmap import mmap
 
 import jiter
 import numpy as np
@@ -14,7 +13,7 @@ BYTES_PER_CONTAINER = 16
 FEW = 100
 
 
-def check_containers(body: bytes | mmap) -> None:
+def check_containers(body: bytes) -> None:
     most = max(in_force().max_body_bytes // BYTES_PER_CONTAINER, 2**16)
     if len(body) > 2 * most and _containers(body) > most:
         message = f"The body opens more than {most:,} lists and objects. Send fewer rows at a time."
@@ -58,7 +57,7 @@ def _keys_in(value: object) -> int:
     return 0
 
 
-def _containers(body: bytes | mmap) -> int:
+def _containers(body: bytes) -> int:
     total = 0
     for bracket in (b"[", b"{"):
         few = _count_if_few(body, bracket)
@@ -66,14 +65,14 @@ def _containers(body: bytes | mmap) -> int:
     return total
 
 
-def count_byte(text: bytes | mmap | memoryview, mark: bytes) -> int:
-    """Several times as fast as `bytes.count`, which a mapped file lacks."""
+def count_byte(text: bytes | memoryview, mark: bytes) -> int:
+    """Several times as fast as `bytes.count`."""
     codes = np.frombuffer(text, np.uint8)
     pieces = (codes[start : start + MIB] for start in range(0, len(codes), MIB))
     return sum(int(np.count_nonzero(piece == ord(mark))) for piece in pieces)
 
 
-def _count_if_few(body: bytes | mmap, mark: bytes) -> int | None:
+def _count_if_few(body: bytes, mark: bytes) -> int | None:
     """The number of marks, or None if there are many. For a few, find() is faster than count()."""
     position = -1
     for found in range(FEW):

@@ -1,5 +1,6 @@
 """Numbers as text writes them: decimal marks, thousands separators, per cents and gaps."""
 
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -14,6 +15,8 @@ NULL_MARKERS = ["", "None", *MARKERS]
 GROUPED = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 SPACES = "[ '\u2019\u00a0\u202f\u2009]"
 SPACED = rf"^[-+]?[1-9][0-9]{{0,2}}({SPACES}[0-9]{{3}})+([.,][0-9]*)?$"
+# Such as €, $ and R$.
+CURRENCY = r"[A-Z]{0,2}\p{Sc}"
 AMBIGUOUS = (
     "which may be a decimal or thousands. "
     "Save it without thousands separators, or with more decimals."
@@ -21,7 +24,12 @@ AMBIGUOUS = (
 
 
 def parse_numbers(
-    cells: Any, *, point_may_group: bool = False, may_be_missing: bool = True, percent: bool = False
+    cells: Any,
+    *,
+    point_may_group: bool = False,
+    may_be_missing: bool = True,
+    percent: bool = False,
+    may_be_money: bool = False,
 ) -> Any:
     """Text as floats. What is missing is null.
 
@@ -33,7 +41,7 @@ def parse_numbers(
     cells = pc.utf8_trim_whitespace(cells)
     if may_be_missing:
         cells = markers_as_null(cells)
-    texts, has_percents = _without_percents(cells)
+    texts, has_percents = _without_percents(_without_currency(cells) if may_be_money else cells)
     # Moving the point in the text rounds once. Dividing by 100 would round twice.
     exponent = "e-2" if has_percents and not percent else ""
 
@@ -76,6 +84,20 @@ def invalid_number(cells: Any, wrong: Any, complaint: str) -> InputError:
 
 def _any(flags: Any) -> bool:
     return bool(pc.any(flags).as_py())
+
+
+def _without_currency(cells: Any) -> Any:
+    has_sign = pc.match_substring_regex(cells, CURRENCY)
+    if not _any(has_sign):
+        return cells
+    example = cells.filter(has_sign)[:1]
+    sign = pc.extract_regex(example, f"(?P<sign>{CURRENCY})")[0].as_py()["sign"]
+    gap, literal = f"{SPACES}?", re.escape(sign)
+    priced = rf"^([-+\x{{2212}}]?){literal}{gap}([-\d.,].*)$|^(.*\d){gap}{literal}$"
+    if _any(others := pc.invert(pc.match_substring_regex(cells, priced))):
+        complaint = f"but other cells are in {sign}. Write the whole column in one currency."
+        raise invalid_number(cells, others, complaint)
+    return pc.replace_substring_regex(cells, priced, r"\1\2\3")
 
 
 def _without_percents(cells: Any) -> tuple[Any, bool]:

@@ -42,7 +42,7 @@ def _encoded(chunk: list[Any]) -> Any:
     ends = np.flatnonzero(np.frombuffer(joined, np.uint8) == ord(END)) + 1
     if len(ends) > len(chunk):
         return None
-    offsets = pa.py_buffer(np.append(0, ends).astype(np.int64, copy=False))
+    offsets = pa.py_buffer(np.append([0], ends).astype(np.int64, copy=False))
     cells = pa.LargeStringArray.from_buffers(len(chunk), offsets, pa.py_buffer(joined))
     return cells.dictionary_encode()
 

@@ -1,7 +1,8 @@
 """A report's numbers in flat forms, for experiment trackers and data frames."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from hashlib import blake2b
 from typing import Any
 
 from fourfold.errors import InputError
@@ -13,6 +14,8 @@ from fourfold.report.section import Section
 from fourfold.report.sections import Group
 
 Row = dict[str, Any]
+# A key has up to three names and a score, and MLflow takes 250 characters.
+LONGEST_NAME = 55
 
 
 def numbers_of(part: Report | Group) -> dict[str, Any]:
@@ -27,12 +30,13 @@ def numbers_of(part: Report | Group) -> dict[str, Any]:
     return found
 
 
-def _prefixes(names: Iterable[object]) -> list[str]:
-    """Each name in the characters that MLflow allows, and numbered if two then look alike."""
-    keys = [re.sub(r"[^\w. -]", "_", str(name)) for name in names]
-    if len(set(keys)) < len(keys):
-        keys = [f"{index}_{key}" for index, key in enumerate(keys)]
-    return [f"{key}." for key in keys]
+def _prefix(name: object) -> str:
+    """In the characters and length that MLflow allows. A name that must change gains its hash."""
+    written = text.name(name).text
+    key = re.sub(r"^\.|[^\w. -]", "_", written)[:LONGEST_NAME]
+    if key != written:
+        key += "-" + blake2b(ascii(name).encode(), digest_size=4).hexdigest()
+    return f"{key}."
 
 
 def metrics(reports: Sequence[Report], intervals: bool, groups: bool) -> dict[str, float]:
@@ -43,7 +47,7 @@ def metrics(reports: Sequence[Report], intervals: bool, groups: bool) -> dict[st
     if groups and not reports[0].slices:
         raise InputError("conflicting_options", "needs a report with slices.", "groups")
     flat: dict[str, float] = {}
-    models = _prefixes(report.name for report in reports) if len(reports) > 1 else [""]
+    models = [_prefix(report.name) for report in reports] if len(reports) > 1 else [""]
     for report, model in zip(reports, models, strict=True):
         numbers = _with_ends(report) if intervals else numbers_of(report)
         if report.threshold and not isinstance(report.threshold.value, list):
@@ -57,11 +61,9 @@ def metrics(reports: Sequence[Report], intervals: bool, groups: bool) -> dict[st
 
 def _groups_of(report: Report) -> Iterator[tuple[str, Group]]:
     """Each group, after the start of its keys."""
-    slices = report.slices or []
-    for sliced, by in zip(slices, _prefixes(each.by for each in slices), strict=True):
-        values = _prefixes(text.name(group.value).text for group in sliced.groups)
-        for group, value in zip(sliced.groups, values, strict=True):
-            yield f"slices.{by}{value}", group
+    for sliced in report.slices or ():
+        for group in sliced.groups:
+            yield f"slices.{_prefix(sliced.by)}{_prefix(group.value)}", group
 
 
 def _with_ends(part: Report | Group) -> Row:

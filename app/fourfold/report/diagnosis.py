@@ -9,7 +9,13 @@ from fourfold.report.section import Section
 End = int | float | str | None
 
 
-class Condition(Section, nullable=("value", "from", "to")):
+# This declares `from: End = None`, which is no valid Python.
+HasFrom: Any = type(
+    "HasFrom", (Section,), {"__annotations__": {"from": End}, "from": None}, nullable=["from"]
+)
+
+
+class Condition(HasFrom, Section, nullable=("value", "to")):  # type: ignore[misc]
     """A feature has `value` (null for missing), or lies between `from` and `to`.
 
     A range includes both ends, and a null end is open. Dates and times are in ISO 8601.
@@ -17,9 +23,6 @@ class Condition(Section, nullable=("value", "from", "to")):
 
     feature: str
     value: Label | float | None = None
-    # These two lines declare `from: End = None`, which is no valid Python. Read it as `from_`.
-    __annotations__["from"] = End
-    vars()["from"] = None
     to: End = None
 
     @property

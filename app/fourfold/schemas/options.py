@@ -26,6 +26,7 @@ from fourfold.schemas.rules import Abstain, Check, Costs, OutcomeCosts, Threshol
 from fourfold.schemas.shapes import require_shape
 
 Axis = Literal["actual", "predicted"]
+DateOrder = Literal["month_first", "day_first"]
 ScoreKind = Literal["probability", "percent", "logit", "raw", "log_probability"]
 OF_CONFIDENCE = ("probability", "log_probability")
 MissingTruth = Literal["drop", "estimate", "estimate_from_test_set"]
@@ -71,7 +72,7 @@ FOR_ROWS = (
     "reference",
     "where",
 )
-FOR_DIAGNOSIS = ("buckets", "timezone", "cross", "mistakes")
+FOR_DIAGNOSIS = ("buckets", "timezone", "date_order", "cross", "mistakes")
 FOR_CLASSES = ("scores", "beta", "zero_division")
 FOR_MATRIX = ("normalize", "matrix_rows", "matrix_format", "ordinal", "costs", "prevalence")
 FOR_SCORES = ("score_kind", "curves", "max_points", "bins", "binning", "top_k")
@@ -124,6 +125,8 @@ class Options(Schema):
     timezone: TimeZone | None = None
     """Such as `Europe/Paris`. Times that have a zone are converted to it. Without it, a time falls
     on the date that it shows."""
+    date_order: DateOrder | None = None
+    """How to read dates such as 3/1/2026. With it, a year of two digits is of 2000 to 2099."""
     cross: Crosses | None = None
     """`[["race", "sex"]]` adds the slice `race × sex`, with a group for each combination."""
     mistakes: int | None = Field(None, ge=1, le=1000)
@@ -314,4 +317,5 @@ class OptionKeywords(TypedDict, total=False):
     cross: Iterable[Iterable[str]] | None
     mistakes: int | None
     timezone: str | None
+    date_order: DateOrder | None
     where: Mapping[str, object] | None

@@ -59,6 +59,7 @@ class Reading(NamedTuple):
     """What a request says about how its dates and features are to be read."""
 
     timezone: str | None = None
+    date_order: str | None = None
     is_counted: bool = False
     """Whether rows have a `count`. If so, a feature that differs in every row may be no id."""
 
@@ -188,7 +189,7 @@ class RowsRequest(SharedColumns):
 
     @property
     def reading(self) -> Reading:
-        return Reading(self.options.timezone, self.count is not None)
+        return Reading(self.options.timezone, self.options.date_order, self.count is not None)
 
     def columns(self) -> Iterator[Given]:
         yield from self._columns_of(self)

@@ -81,6 +81,9 @@ class ColumnsForm(FileForm):
 class Form(ColumnsForm):
     """What every job's form has."""
 
+    file: OneFile
+    """CSV or TSV (also gzipped), JSON, JSON Lines, Parquet, Arrow or xlsx. If it is repeated, the
+    rows are stacked, and the column `file` holds each one's name."""
     truth_file: OneFile = None
     """A second file with the true labels and any slices. It needs `id` or `by_position`."""
     id: Text = ""
@@ -101,6 +104,11 @@ class Form(ColumnsForm):
         Field(default_factory=dict)
     )
     """A JSON object with any other option, such as `{"confidence_level": 0.95}`."""
+
+    @classmethod
+    def repeatable(cls) -> list[str]:
+        # Not declared as a list, so that Swagger UI shows a plain picker.
+        return ["file", *super().repeatable()]
 
     @model_validator(mode="after")
     def _said_once(self) -> Self:

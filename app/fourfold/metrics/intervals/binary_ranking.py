@@ -50,11 +50,11 @@ def _padded_average_precision(scored: ScoredRows, estimate: float) -> PaddedEsti
 
     def with_row(is_positive: bool, score: float) -> tuple[float, float]:
         added = ranked_row_weight(positive == is_positive, weights, scored.is_stratified)
-        weight = np.append(weights.each(len(positive)), added) / scale
-        scores, positives = np.append(scored.scores, score), np.append(positive, is_positive)
+        weight = np.append(weights.each(len(positive)), [added]) / scale
+        scores, positives = np.append(scored.scores, [score]), np.append(positive, [is_positive])
         sweep, rank = ranked_sweep(scores, positives, Weights(weight))
         centre, slopes = precision_slopes(sweep, rank, positives)
-        of_one_row = np.append(weights.of_one_row(), added) / scale
+        of_one_row = np.append(weights.of_one_row(), [added]) / scale
         return centre, float(np.sum(weight * slopes * (of_one_row * slopes)))
 
     low, low_variance = min(with_row(False, np.inf), with_row(True, -np.inf))

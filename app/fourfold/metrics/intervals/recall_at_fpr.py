@@ -50,7 +50,7 @@ def _moments(scored: ScoredRows, effect: float) -> list[tuple[float, float]]:
     # and each of those takes half the chance.
     beyond = np.mean([binomial_at_least(alarms[near] + k, negatives, fpr) for k in (0, 1)], axis=0)
     chances = -np.diff([1, *beyond, 0])
-    found = np.append(0, sweep.tp[near]) / sweep.tp[-1] * positives
+    found = np.append([0], sweep.tp[near]) / sweep.tp[-1] * positives
     moments = []
     for padding in PADDING:
         recalls = (found + padding) / (positives + 1)

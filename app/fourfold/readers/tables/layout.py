@@ -23,8 +23,17 @@ from fourfold.readers.tables.asking import (
 from fourfold.readers.tables.columns import Asked
 from fourfold.readers.tables.join import align, models, order
 from fourfold.readers.tables.join.sides import JoinSide
-from fourfold.readers.tables.loader import TableLoader, file_name, skipped_features
-from fourfold.readers.tables.table import DecodedTable, File, Frame, open_table, path_of
+from fourfold.readers.tables.loader import TableLoader, skipped_features
+from fourfold.readers.tables.names import file_name
+from fourfold.readers.tables.table import (
+    DecodedTable,
+    File,
+    Frame,
+    Stack,
+    open_stack,
+    open_table,
+    path_of,
+)
 from fourfold.readers.tables.where import Condition
 from fourfold.report.sections import Source
 from fourfold.schemas.base import Schema
@@ -79,6 +88,9 @@ class Tables(Schema):
     def request(
         self, schema: type[RowsRequest], fields: Mapping[str, Any]
     ) -> tuple[type[RowsRequest], dict[str, Any]]:
+        if len(self.inputs) > 1 and not issubclass(schema, Comparing):
+            with within("data"):
+                self.data = open_stack(self.inputs)
         if len(self.inputs) == 1 and not self.joins:
             with within("data"):
                 self.data = table = open_table(self.inputs[0], self.encoding, self.sheet)
@@ -131,9 +143,8 @@ class Tables(Schema):
 
     def _check_layout(self, request: RowsRequest) -> None:
         count, finds_models = len(self.inputs), isinstance(request, TableComparison)
-        if not count or (count > 1 and not isinstance(request, Comparing)):
-            complaint = "must be one table. Only a comparison takes one per model."
-            raise InputError("invalid_value", complaint, "data")
+        if not count:
+            raise InputError("invalid_value", "must hold at least one table.", "data")
         models.check_count(count)
 
         self.refuse_unless(finds_models and count == 1, "a comparison from one long table", "model")
@@ -261,8 +272,10 @@ class Tables(Schema):
                 m.model_dump(include=own, exclude_none=True) for m in request.models
             ]
 
-        names = [file_name(table.read_from.name) for table in tables]
-        truth_file = None if self.truth_file is None else names.pop(0)
+        sources = [table.read_from for table in tables]
+        truth_file = None if self.truth_file is None else file_name(sources.pop(0).name)
+        files = (f for s in sources for f in (s.tables if isinstance(s, Stack) else [s]))
+        names = [file_name(file.name) for file in files]
         sheets = [table.sheet for table in tables if table.sheet]
         return Source(
             files=list(filter(None, names)),

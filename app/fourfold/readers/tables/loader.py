@@ -3,20 +3,15 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import PureWindowsPath
 
 from fourfold.errors import InputError, Path, show, within
 from fourfold.labels import UNNAMED, fold
 from fourfold.readers.tables.asking import ID, MODEL, TRUTH, is_output
 from fourfold.readers.tables.columns import Asked, matcher
 from fourfold.readers.tables.decode.ids import Ids
+from fourfold.readers.tables.names import file_name
 from fourfold.readers.tables.table import DecodedTable, File, Frame, open_table
 from fourfold.readers.tables.where import WHERE, Conditions
-
-
-def file_name(path: str) -> str:
-    # Windows' paths take either slash.
-    return PureWindowsPath(path).name
 
 
 @dataclass

@@ -93,7 +93,7 @@ def _in_each_item(cells: Any, steps: Sequence[str]) -> Any:
     if isinstance(cells, list):
         rest = iter(found)
         return [list(islice(rest, len(c))) if isinstance(c, SEQUENCES) else None for c in cells]
-    offsets = np.append(0, np.cumsum(list_lengths(cells)))
+    offsets = np.append([0], np.cumsum(list_lengths(cells)))
     return pa.LargeListArray.from_arrays(offsets, found, mask=cells.is_null())
 
 

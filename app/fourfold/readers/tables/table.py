@@ -1,4 +1,4 @@
-"""One table whose columns can be asked for by name: a file, or a data frame."""
+"""One table whose columns can be asked for by name: a file, a data frame, or a stack."""
 
 import logging
 import os
@@ -18,12 +18,14 @@ import pyarrow.compute as pc
 
 from fourfold.dataset.columns import Column, Labels
 from fourfold.dataset.origin import Origin, TableColumn
-from fourfold.errors import InputError, show, within
+from fourfold.errors import InputError, is_shortage, show, within
+from fourfold.labels import fold
 from fourfold.metrics.counts import Codes, Mask
 from fourfold.readers.arrays import arrow_errors_refused, column_names, is_a, is_frame
 from fourfold.readers.rows import require_rows
 from fourfold.readers.tables.columns import Asked, ambiguous, locate, names_by_path
 from fourfold.readers.tables.decode.batches import (
+    checked_cells,
     decode_batches,
     decode_series,
     decode_table,
@@ -33,13 +35,19 @@ from fourfold.readers.tables.decode.decoders import Skipped
 from fourfold.readers.tables.decode.ids import Ids
 from fourfold.readers.tables.formats.blocks import is_large
 from fourfold.readers.tables.formats.detect import FileContent, open_content, read_content
-from fourfold.readers.tables.formats.folder import read_folder
+from fourfold.readers.tables.formats.folder import (
+    partition_values,
+    parts_unless_parquet,
+    read_folder,
+)
 from fourfold.readers.tables.formats.header import check_names_are_no_values
 from fourfold.readers.tables.formats.json_tables import is_one_record
 from fourfold.readers.tables.formats.uniform_lines import NotUniform, read_uniform_lines
+from fourfold.readers.tables.names import file_name, stems_of
 from fourfold.readers.tables.nested import Route, routes_of, values_at
 from fourfold.readers.tables.raw import Place, RawTable, unreadable
 from fourfold.readers.tables.saved import saved_request
+from fourfold.readers.tables.stack import HOW, Part, stacked
 from fourfold.readers.tables.where import WHERE, Conditions, RowFilter
 from fourfold.schemas.upload import Uploaded
 
@@ -173,7 +181,7 @@ class File:
             self._opened = self._opened or self.opened()
             table = self._read_uniform(self._opened, asked, where)
             if table is None:
-                return self._decoded(self._raw_table(asked), where)
+                return self._decoded(self.raw_table(asked), where)
             self._opened = None
             return table
 
@@ -187,10 +195,9 @@ class File:
                 return self._decoded(replace(raw, guessed_encoding=opened.guessed_encoding), where)
         return None
 
-    def _raw_table(self, asked: Sequence[Asked]) -> RawTable:
+    def raw_table(self, asked: Sequence[Asked]) -> RawTable:
         """Lets go of the content, so that a parsed document is freed before the decoding."""
-        opened, self._opened = self._opened, None
-        assert opened is not None
+        opened, self._opened = self._opened or self.opened(), None
         saved = None if self._is_applied else saved_request(opened.document)
         if saved and not is_one_record(saved.columns, asked):
             saved.refuse_unused(asked)
@@ -251,6 +258,15 @@ class Frame:
         rows = table.row_numbers
         return replace(table, place=lambda row: f"at position {rows[row]}")
 
+    def raw_table(self, asked: Sequence[Asked]) -> RawTable:
+        names, batch = column_names(self.frame), {}
+        routes = self._locate(asked, names)
+        for place, (column, route) in enumerate(routes.items()):
+            cells = values_at(series_cells(self.frame[names[route.position]]), route.steps)
+            batch[place] = cells if isinstance(cells, list) else checked_cells(cells, column)
+        positions = {column: [place] for place, column in enumerate(routes)}
+        return RawTable(positions, [batch], list(map(str, names)))
+
     def _locate(self, asked: Sequence[Asked], names: list[Any]) -> dict[Asked, Route]:
         header = list(map(str, names))
         routes = routes_of(asked, header, lambda at: series_cells(self.frame[names[at]]))
@@ -282,6 +298,50 @@ class Frame:
         return self.frame.filter(mask)
 
 
+@dataclass
+class Stack(File):
+    """Tables whose rows are stacked. They share the options that a single file would have."""
+
+    tables: Sequence[File | Frame] = ()
+    constants: Sequence[Mapping[str, Any]] = ()
+    """For each, the columns that its name and its folders stand for."""
+
+    @classmethod
+    def of(cls, tables: Sequence[File | Frame], partitions: Sequence[Mapping[str, Any]]) -> Self:
+        names = stems_of([table.name for table in tables], "table")
+        constants = [{"file": name, **own} for name, own in zip(names, partitions, strict=True)]
+        return cls("", b"", tables=tables, constants=constants)
+
+    def request(self, fields: Mapping[str, Any]) -> Mapping[str, Any]:
+        return fields
+
+    def read(self, asked: Sequence[Asked], where: Conditions = ()) -> DecodedTable:
+        parts = [self._part(*each, asked) for each in zip(self.tables, self.constants, strict=True)]
+        with damage_refused():
+            return self._decoded(stacked(parts), where)
+
+    def _part(self, table: File | Frame, named: Mapping[str, Any], asked: Sequence[Asked]) -> Part:
+        values = {fold(name): value for name, value in named.items()}
+        constants = {each: values[fold(each.name)] for each in asked if fold(each.name) in values}
+        wanted = [replace(each, optional=True) if each in constants else each for each in asked]
+        name = file_name(table.name) or named["file"]
+        if isinstance(table, File):
+            table = replace(table, encoding=self.encoding, sheet=self.sheet, header=self.header)
+        try:
+            with damage_refused():
+                return Part.of(name, table.raw_table(wanted), constants)
+        except InputError as error:
+            how = f" {HOW}" if error.code == "column_not_found" else ""
+            raise error.reworded(f"In {show(name)}: {error}{how}", *error.path) from None
+
+
+def open_stack(given: Sequence[object]) -> Stack:
+    tables = list(map(open_table, given))
+    if any(isinstance(t, Stack) or (isinstance(t, File) and t.is_folder) for t in tables):
+        raise InputError("invalid_value", "may be several files or one folder, but not both.")
+    return Stack.of(tables, [{}] * len(tables))
+
+
 def path_of(given: object) -> str:
     """As it was given. A data frame has none."""
     if isinstance(given, File | Uploaded):
@@ -302,6 +362,9 @@ def open_table(given: object, encoding: str = "", sheet: str = "") -> File | Fra
         raise InputError("invalid_value", f"is {show(given)}, but {complaint}.")
     path = Path(given).expanduser()
     try:
+        if path.is_dir() and (parts := parts_unless_parquet(path)):
+            files = [File(str(part), path / part) for part in parts]
+            return Stack.of(files, partition_values(parts))
         if path.is_dir():
             if encoding or sheet:
                 field = "encoding" if encoding else "sheet"
@@ -311,6 +374,8 @@ def open_table(given: object, encoding: str = "", sheet: str = "") -> File | Fra
             # A pipe can be read only once.
             return File(str(given), path if file.seekable() else file.read(), encoding, sheet)
     except OSError as error:
+        if is_shortage(error):
+            raise
         message = f"{show(path.name)} cannot be read: {error.strerror}."
         raise InputError("unreadable_file", f"The file {message}") from None
 
@@ -320,6 +385,8 @@ def damage_refused() -> Iterator[None]:
     try:
         yield
     except DAMAGE as error:
+        if isinstance(error, MemoryError) or is_shortage(error):
+            raise
         cause = "Is it damaged or cut short"
         if isinstance(error, pa.ArrowNotImplementedError):
             cause += ", or does a column have a type that Arrow lacks, such as a 128-bit integer"

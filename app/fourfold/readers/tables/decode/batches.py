@@ -73,9 +73,13 @@ def decode_series(series: Any, steps: Sequence[str], asked: Asked) -> Column | I
             return decoder.from_list(values)
         if decoder.has_fast_path(values):
             return decoder.from_array(values)
-    field = pa.field(asked.name, values.type)
+    return decode_batches([checked_cells(values, asked)], asked)
+
+
+def checked_cells(cells: Any, asked: Asked) -> Any:
+    field = pa.field(asked.name, cells.type)
     check_type(asked, field)
-    return decode_batches([plain_cells(values, field)], asked)
+    return plain_cells(cells, field)
 
 
 def decode_batches(batches: Iterable[Any], asked: Asked) -> Column | Ids | Skipped:

@@ -175,6 +175,7 @@ class AmountDecoder(ParsingDecoder):
             point_may_group=self.decimal_comma_likely or self.asked.path == ("count",),
             may_be_missing=self.asked.may_be_missing,
             percent=self.asked.percent,
+            may_be_money=self.asked.path[0] in ("costs", "sample_weight"),
         )
         return Numbers(numbers.to_numpy())
 
@@ -279,7 +280,7 @@ class WholeColumnDecoder(Decoder):
 
 class DateDecoder(WholeColumnDecoder):
     def from_arrow(self, cells: Any) -> Column:
-        return decode_dates(cells, self.asked.reading.timezone)
+        return decode_dates(cells, self.asked.reading)
 
 
 class FeatureDecoder(WholeColumnDecoder):

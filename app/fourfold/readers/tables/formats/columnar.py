@@ -6,6 +6,7 @@ import struct
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,6 @@ from fourfold.readers.tables.arrow_types import (
     storage_type,
 )
 from fourfold.readers.tables.columns import EVERY_COLUMN, Asked, locate
-from fourfold.readers.tables.formats.blocks import Content
 from fourfold.readers.tables.nested import Route, routes_of, values_at
 from fourfold.readers.tables.raw import RawTable, unreadable
 
@@ -116,15 +116,14 @@ def _field_at(route: Route, schema: Any) -> Any:
 
 
 def read_parquet(
-    content: Content, asked: Sequence[Asked], constants: Mapping[str, Any] | None = None
+    content: bytes | Path, asked: Sequence[Asked], constants: Mapping[str, Any] | None = None
 ) -> RawTable:
     """`constants` are further columns, each with one value in every row."""
     # It loads every cloud's file system, for which a CSV file should not wait.
     from pyarrow.parquet import ParquetFile
 
-    file = ParquetFile(
-        pa.BufferReader(content), pre_buffer=True, coerce_int96_timestamp_unit=INT96_UNIT
-    )
+    source = pa.OSFile(str(content)) if isinstance(content, Path) else pa.BufferReader(content)
+    file = ParquetFile(source, pre_buffer=True, coerce_int96_timestamp_unit=INT96_UNIT)
     schema, stored = file.schema_arrow, len(file.schema_arrow)
     groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
     rows = sum(abs(group.num_rows) for group in groups)
@@ -152,7 +151,7 @@ def read_parquet(
 
     # As a dictionary, a repeated label is held once.
     file = ParquetFile(
-        pa.BufferReader(content),
+        source,
         metadata=file.metadata,
         read_dictionary=text,
         pre_buffer=False,
@@ -183,7 +182,7 @@ def _leaves(route: Route, schema: Any, paths: list[list[str]]) -> list[int]:
     return needed or under
 
 
-def read_arrow(content: Content, asked: Sequence[Asked]) -> RawTable:
+def read_arrow(content: bytes, asked: Sequence[Asked]) -> RawTable:
     buffer, is_file = pa.py_buffer(content), content[: len(ARROW_FILE)] == ARROW_FILE
     messages = _file_messages(content) if is_file else pa.ipc.MessageReader.open_stream(buffer)
     rows = total = 0
@@ -252,7 +251,7 @@ class FlatTable:
             yield from struct.iter_unpack(layout, self.data[start + 4 : end])
 
 
-def _file_messages(content: Content) -> Iterator[Any]:
+def _file_messages(content: bytes) -> Iterator[Any]:
     """The dictionaries and record batches that the footer lists."""
     if content[-len(ARROW_FILE) :] != ARROW_FILE:
         raise unreadable("The Arrow file lacks its footer. Was it cut short?")

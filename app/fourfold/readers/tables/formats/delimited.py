@@ -1,7 +1,9 @@
 """CSV and TSV, as people save them. Arrow parses; this finds the header and keeps it strict."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 from itertools import chain, islice, product
 from typing import Any
 
@@ -11,9 +13,9 @@ import pyarrow.csv
 
 from fourfold.errors import InputError
 from fourfold.readers.json_text import count_byte
-from fourfold.readers.tables.columns import EVERY_COLUMN, Asked, label_places
-from fourfold.readers.tables.formats.blocks import Content, has_match
-from fourfold.readers.tables.formats.dialect import Dialect
+from fourfold.readers.tables.columns import EVERY_COLUMN, Asked, label_places, locate
+from fourfold.readers.tables.formats.blocks import has_match
+from fourfold.readers.tables.formats.dialect import Dialect, with_spaces_as_tabs
 from fourfold.readers.tables.formats.header import (
     MOST_TITLE_ROWS,
     best_header,
@@ -27,12 +29,16 @@ from fourfold.readers.threads import in_threads
 
 LONGEST_ROW = 4 * 2**20
 SAMPLE_BYTES = 2**16
+MANY_SCORES = 20
 CATEGORIES = pa.dictionary(pa.int32(), pa.string())
 DIALECTS = [Dialect(separator) for separator in ",;\t|"]
 
 
-def read_delimited(text: Content, asked: Sequence[Asked], has_header: bool) -> RawTable:
+def read_delimited(text: bytes, asked: Sequence[Asked], has_header: bool) -> RawTable:
     """`text` is UTF-8 whose lines all end in a line feed."""
+    head = text[:SAMPLE_BYTES]
+    if b" " in head and b"\t" not in head and _only_spaces_fit(head, asked, has_header):
+        text = with_spaces_as_tabs(text)
     if has_header:
         start, dialect, header = _find_header(text, asked)
     else:
@@ -73,10 +79,10 @@ def read_delimited(text: Content, asked: Sequence[Asked], has_header: bool) -> R
         )
     tag_columns = [column for column in positions if column.kind == "tags"]
     if len(header) > 1 and len(tag_columns) == len(header):
-        text = _with_empty_lists(bytes(text), dialect, len(header))
+        text = _with_empty_lists(text, dialect, len(header))
         blocks = dialect.row_blocks(text)
     if len(header) == 1:
-        text = _with_empty_cells(bytes(text))
+        text = _with_empty_cells(text)
         blocks = dialect.row_blocks(text)
     body = dialect.after_rows(text, 0, 1)
 
@@ -100,9 +106,11 @@ def read_delimited(text: Content, asked: Sequence[Asked], has_header: bool) -> R
         types = dict.fromkeys(used, pa.string())
         if not has_row_names:
             types |= dict.fromkeys(label_places(positions), CATEGORIES)
+        parse = partial(_parse, blocks or [memoryview(text)], dialect, len(header))
+        is_plain = not outer and dialect.separator != ";"
         outer_batches = []
         try:
-            for batch in _parse(blocks or [memoryview(text)], dialect, len(header), types):
+            for batch in (is_plain and _with_many_scores(parse, types, positions)) or parse(types):
                 if outer:
                     outer_batches.append(batch.select(list(map(str, outer))))
                 yield dict(zip(used, batch.columns, strict=True))
@@ -133,6 +141,23 @@ def read_delimited(text: Content, asked: Sequence[Asked], has_header: bool) -> R
     )
 
 
+def _only_spaces_fit(head: bytes, asked: Sequence[Asked], has_header: bool) -> bool:
+    """Whether runs of spaces separate the columns that are asked for, and nothing else does."""
+
+    def fits(text: bytes) -> bool:
+        if has_header:
+            header = _find_header(text, asked)[2]
+        else:
+            header = numbered_header(_dialect_of_rows(text, asked)[1], asked)
+        if EVERY_COLUMN in asked:
+            return len(header) > 1
+        with suppress(InputError):
+            return bool(locate(asked, header))
+        return False
+
+    return not fits(head) and fits(with_spaces_as_tabs(head))
+
+
 def _parse(
     blocks: list[memoryview], dialect: Dialect, width: int, types: Mapping[int, Any]
 ) -> Iterator[Any]:
@@ -146,7 +171,10 @@ def _parse(
         ),
         pa.csv.ParseOptions(delimiter=dialect.separator, newlines_in_values=is_cut),
         pa.csv.ConvertOptions(
-            include_columns=list(named_types), column_types=named_types, check_utf8=False
+            include_columns=list(named_types),
+            column_types=named_types,
+            null_values=[],
+            check_utf8=False,
         ),
     )
 
@@ -161,6 +189,24 @@ def _parse(
         # It may be a whole file, whose batches should not all be held at once.
         return batches_of(blocks[0])
     return chain.from_iterable(in_threads(lambda block: list(batches_of(block)), blocks))
+
+
+def _with_many_scores(
+    parse: Callable[[Mapping[int, Any]], Iterator[Any]],
+    types: Mapping[int, Any],
+    positions: Mapping[Asked, list[int]],
+) -> list[Any]:
+    """One batch with the scores as floats, or none unless they are many, and all plain numbers.
+
+    Parsing them as text, column by column, would take several times as long.
+    """
+    scores = {at for column, [at, *_] in positions.items() if column.kind == "scores"}
+    scores -= {at for column, each in positions.items() if column.kind != "scores" for at in each}
+    if len(scores) >= MANY_SCORES and all(len(places) == 1 for places in positions.values()):
+        with suppress(pa.ArrowInvalid):
+            if batches := list(parse({**types, **dict.fromkeys(scores, pa.float64())})):
+                return list(pa.Table.from_batches(batches).combine_chunks().to_batches())
+    return []
 
 
 def _rows(text: bytes, start: int, dialect: Dialect) -> list[list[str]]:
@@ -211,7 +257,7 @@ def _with_empty_cells(text: bytes) -> bytes:
     return text
 
 
-def _find_header(text: Content, asked: Sequence[Asked]) -> tuple[int, Dialect, list[str]]:
+def _find_header(text: bytes, asked: Sequence[Asked]) -> tuple[int, Dialect, list[str]]:
     """Any line may be the header, under any separator: the columns asked for tell which."""
     head = text[:LONGEST_ROW]
     lines = islice(re.finditer(rb"[^\n]+", head), MOST_TITLE_ROWS + 1)

@@ -3,13 +3,13 @@
 import codecs
 import gzip
 import io
-import mmap
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import filterfalse, islice
+from pathlib import Path
 from typing import BinaryIO
 
 import pyarrow as pa
@@ -17,7 +17,7 @@ import pyarrow as pa
 from fourfold.errors import InputError, show
 from fourfold.limits import MIB, check_inflated
 from fourfold.readers.tables.columns import Asked
-from fourfold.readers.tables.formats.blocks import Content, as_cell, is_large
+from fourfold.readers.tables.formats.blocks import as_cell
 from fourfold.readers.tables.formats.columnar import ARROW_FILE, PARQUET, read_arrow, read_parquet
 from fourfold.readers.tables.formats.delimited import read_delimited
 from fourfold.readers.tables.formats.json_tables import parse_document, read_json
@@ -46,11 +46,13 @@ LIKELY_ENCODINGS = (
 class FileContent:
     """A file unpacked, and if it is text, as UTF-8 whose lines all end in a line feed."""
 
-    content: Content
+    content: bytes
     is_text: bool = False
     guessed_encoding: str = ""
     document: object = None
     """Its value, if it is JSON but not JSON Lines."""
+    parquet: Path | None = None
+    """A Parquet file stays on its disk, so that only the columns asked for are read."""
 
     @property
     def is_json_lines(self) -> bool:
@@ -68,7 +70,9 @@ def open_content(file: BinaryIO, encoding: str, sheet: str) -> FileContent:
     if start.startswith(BINARY_FORMATS):
         if encoding:
             raise InputError("conflicting_options", "applies only to text files.", "encoding")
-        return FileContent(file.read() if start.startswith(ZIP) else _mapped(file))
+        if start.startswith(PARQUET) and isinstance(file, io.BufferedReader):
+            return FileContent(start, parquet=Path(file.name))
+        return FileContent(file.read())
 
     text, guessed = _decode(file, encoding)
     if re.match(rb"\s*+\Z", text):
@@ -86,9 +90,9 @@ def read_content(
     if content[: len(ZIP)] == ZIP:
         from fourfold.readers.tables.formats.xlsx import read_workbook
 
-        return read_workbook(bytes(content), asked, sheet, has_header)
+        return read_workbook(content, asked, sheet, has_header)
     if content[: len(PARQUET)] == PARQUET:
-        return read_parquet(content, asked)
+        return read_parquet(opened.parquet or content, asked)
     return read_arrow(content, asked)
 
 
@@ -115,16 +119,6 @@ def _start_of(file: BinaryIO) -> bytes:
     start = file.read(START_BYTES)
     file.seek(0)
     return start
-
-
-def _mapped(file: BinaryIO) -> Content:
-    """All its bytes. Copying a large file into memory would take as long as parsing it."""
-    if is_large(file.seek(0, io.SEEK_END)):
-        # An upload is in memory already, and some file systems cannot map.
-        with suppress(OSError):
-            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    file.seek(0)
-    return file.read()
 
 
 def _inflated(packed: BinaryIO) -> BinaryIO:
@@ -161,7 +155,7 @@ def _guess_encoding(file: BinaryIO) -> str:
     return "utf-8"
 
 
-def _is_ready(text: Content) -> bool:
+def _is_ready(text: bytes) -> bool:
     """Whether `_as_utf8` would only copy it. A NUL may be half a character of UTF-16."""
     if text[-1:] != b"\n" or text[:3] == codecs.BOM_UTF8:
         return False
@@ -188,10 +182,10 @@ def _as_utf8(file: BinaryIO, encoding: str) -> bytes:
     return text.getvalue()
 
 
-def _decode(file: BinaryIO, given: str) -> tuple[Content, str]:
+def _decode(file: BinaryIO, given: str) -> tuple[bytes, str]:
     """The text as UTF-8, and the encoding if it is a guess."""
     if not given:
-        if _is_ready(text := _mapped(file)):
+        if _is_ready(text := file.read()):
             return text, ""
         del text
         file.seek(0)

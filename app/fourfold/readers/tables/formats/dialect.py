@@ -5,8 +5,10 @@ import io
 import re
 from contextlib import suppress
 
+import numpy as np
+
 from fourfold.readers.json_text import count_byte
-from fourfold.readers.tables.formats.blocks import Content, block_end, has_match
+from fourfold.readers.tables.formats.blocks import block_end, has_match
 from fourfold.readers.threads import in_threads
 
 
@@ -48,7 +50,7 @@ class Dialect:
             repeated(rb'[^"]++|%b%b%b|(?<=[^%b\n])"' % (cell_start, QUOTED, cell_end, delimiter))
         )
 
-    def row_blocks(self, text: Content) -> list[memoryview] | None:
+    def row_blocks(self, text: bytes) -> list[memoryview] | None:
         """Blocks of whole rows, or None unless every quote stands where RFC 4180 puts it.
 
         A block after the first starts with the line feed before its first row.
@@ -70,7 +72,7 @@ class Dialect:
     def _is_standard(self, block: memoryview) -> bool:
         return has_match(block, self._standard_rows)
 
-    def unpadded(self, text: Content) -> Content:
+    def unpadded(self, text: bytes) -> bytes:
         """Arrow would keep the quotes of a cell that has spaces around them."""
         if not self._any_padding.search(text):
             return text
@@ -81,12 +83,12 @@ class Dialect:
             return block
         return _reduced(self._blank_rows, block)
 
-    def open_quote(self, text: Content) -> int | None:
+    def open_quote(self, text: bytes) -> int | None:
         """Where a quote opens that Arrow would let swallow the rows after it."""
         closed = self._closed_quotes.match(text)
         return closed.end() if closed and closed.end() < len(text) else None
 
-    def stray_quote(self, text: Content, width: int) -> int | None:
+    def stray_quote(self, text: bytes, width: int) -> int | None:
         """In a TSV written without quoting, two stray quotes would hide the rows between them."""
         if self.separator != "\t" or text.find(b'"') < 0:
             return None
@@ -97,7 +99,7 @@ class Dialect:
         stray = re.search(whole_row + rb'(?:[^\t\n]*+\t)*?"(?=[^"]*\t)[^"\n]*+\n', text)
         return stray.end() - 1 if stray else None
 
-    def cells(self, text: Content, start: int) -> list[str]:
+    def cells(self, text: bytes, start: int) -> list[str]:
         """The cells of the one row that starts there, if it is well formed."""
         file = io.BytesIO(text)
         file.seek(start)
@@ -109,16 +111,14 @@ class Dialect:
                 return cells
         return []
 
-    def after_rows(self, text: Content | memoryview, start: int, rows: int) -> int:
+    def after_rows(self, text: bytes | memoryview, start: int, rows: int) -> int:
         """Where the next row starts after so many, blank ones aside."""
         return self._skip(text, start, b"{%d}" % rows, b"*")
 
-    def first_ragged_row(self, text: Content, start: int, width: int) -> int:
+    def first_ragged_row(self, text: bytes, start: int, width: int) -> int:
         return self._skip(text, start, b"*", b"{%d}" % (width - 1))
 
-    def _skip(
-        self, text: Content | memoryview, start: int, rows: bytes, further_cells: bytes
-    ) -> int:
+    def _skip(self, text: bytes | memoryview, start: int, rows: bytes, further_cells: bytes) -> int:
         row = self._blanks + self._cell + repeated(self._next_cell, further_cells) + rb"\n"
         match = re.compile(repeated(row, rows) + self._blanks).match(text, start)
         return match.end() if match else len(text)
@@ -133,3 +133,13 @@ def _reduced(pattern: re.Pattern[bytes], text: memoryview) -> bytes:
         end = match.end()
     result.write(text[end:])
     return result.getvalue()
+
+
+def with_spaces_as_tabs(text: bytes) -> bytes:
+    """Each run of spaces between cells as one tab. np.savetxt puts # before its header."""
+    codes = np.frombuffer(text, np.uint8)
+    is_gap = (codes == ord(" ")) & ~np.logical_xor.accumulate(codes == ord('"'))
+    is_further_gap = is_gap & np.roll(is_gap, 1)
+    tabbed: bytes = np.where(is_gap, np.uint8(ord("\t")), codes)[~is_further_gap].tobytes()
+    tabbed = tabbed.replace(b"\t\n", b"\n").replace(b"\n\t", b"\n")
+    return tabbed.removeprefix(b"#\t").removeprefix(b"\t")

@@ -1,4 +1,4 @@
-"""A folder of Parquet parts, as Spark, DuckDB, Polars and pandas write one."""
+"""A folder of parts, as Spark, DuckDB, Polars and pandas write one."""
 
 import re
 from bisect import bisect
@@ -21,7 +21,7 @@ NULLS = ("__HIVE_DEFAULT_PARTITION__", "NULL")
 
 def read_folder(folder: Path, asked: Sequence[Asked]) -> RawTable:
     parts = _parts(folder)
-    partitions = _partition_values(parts)
+    partitions = partition_values(parts)
     starts: list[int] = []
 
     def open_part(index: int) -> RawTable:
@@ -54,6 +54,16 @@ def read_folder(folder: Path, asked: Sequence[Asked]) -> RawTable:
     return replace(first, batches=batches(), place=place)
 
 
+def parts_unless_parquet(folder: Path) -> list[Path]:
+    """Its files, if none is Parquet. They are then read as if each had been named."""
+    parts = _parts(folder)
+    for part in parts:
+        with (folder / part).open("rb") as file:
+            if file.read(len(PARQUET)) == PARQUET:
+                return []
+    return parts
+
+
 def _parts(folder: Path) -> list[Path]:
     def in_order(part: Path) -> str:
         """Numbers are padded, so that part-2 comes before part-10."""
@@ -61,11 +71,11 @@ def _parts(folder: Path) -> list[Path]:
 
     parts = _files_in(folder)
     if not parts:
-        raise unreadable("The folder holds no Parquet files, or none that its job committed.")
+        raise unreadable("The folder holds no files, or none that its job committed.")
     return sorted(parts, key=in_order)
 
 
-def _partition_values(parts: list[Path]) -> list[dict[str, Any]]:
+def partition_values(parts: list[Path]) -> list[dict[str, Any]]:
     """The columns that Hive's layout keeps in the names of folders, as in region=EU."""
     found: list[dict[str, Any]] = []
     for part in parts:

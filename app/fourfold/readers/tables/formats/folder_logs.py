@@ -20,6 +20,9 @@ class Logs:
     def __init__(self) -> None:
         # For each table's root, the files that a Spark stream committed, or None if it is no sink.
         self.sinks: dict[Path, set[str] | None] = {}
+        # Databricks' writes, by id: those committed in some folder, and those only started in one.
+        self.committed: set[str] = set()
+        self.unfinished: set[str] = set()
 
     def counted(self, folder: Path, files: list[str]) -> list[str]:
         """Those of a folder's own files whose rows count."""
@@ -29,21 +32,19 @@ class Logs:
                 self.sinks[root] = _streamed(root)
             if (streamed := self.sinks[root]) is not None:
                 files = [name for name in files if name in streamed]
-        if (folder / "_temporary").exists() and not (folder / "_SUCCESS").exists():
+        started, committed = (_writes(folder, mark) for mark in ("_started_*", "_committed_*"))
+        self.committed |= committed
+        self.unfinished |= started - committed
+        is_writing = (folder / "_temporary").exists() and not (folder / "_SUCCESS").exists()
+        if is_writing or self.committed & self.unfinished:
             raise unreadable("The folder's job has not finished writing, so it may lack rows.")
-        return _committed(folder, files)
+        return _committed(folder, files, started | committed)
 
 
 def _table_roots(folder: Path) -> Iterator[Path]:
-    """The folders that may hold its log: itself, and those above a partition or Iceberg's data.
-
-    If it is reached through a link, both the link's and the target's parents count.
-    """
+    """The folders that may hold its log: itself and all above, by any link and by its target."""
     for root in (folder.absolute(), folder.resolve()):
-        yield root
-        while "=" in root.name or root.name == "data":
-            root = root.parent
-            yield root
+        yield from (root, *root.parents)
 
 
 def _refuse_table(root: Path) -> None:
@@ -77,15 +78,17 @@ def _streamed(root: Path) -> set[str] | None:
     return {path.name for path in paths}
 
 
-def _committed(folder: Path, files: list[str]) -> list[str]:
+def _writes(folder: Path, marks: str) -> set[str]:
+    return {mark.name.rpartition("_")[2] for mark in folder.glob(marks)}
+
+
+def _committed(folder: Path, files: list[str], writes: set[str]) -> list[str]:
     """Databricks marks each write with _started_<id>, and then lists it in _committed_<id>."""
-    commits = list(folder.glob("_committed_*"))
-    writes = {mark.name.rpartition("_")[2] for mark in (*commits, *folder.glob("_started_*"))}
     if not writes:
         return files
     added: set[str] = set()
     removed: set[str] = set()
-    for commit in commits:
+    for commit in folder.glob("_committed_*"):
         try:
             changes = json.loads(commit.read_bytes())
             added.update(map(str, changes["added"]))
@@ -97,12 +100,14 @@ def _committed(folder: Path, files: list[str]) -> list[str]:
         if not (folder / name).exists():
             raise _incomplete(folder, f"{show(name)}, which its log lists")
     for name in sorted(set(files) - added - removed):
-        # What a failed write or a retried task left has that write's id in its name.
-        if writes.isdisjoint(re.findall(r"-tid-(\d+)-", name)):
+        if not (write := re.search(r"-tid-(\d+)-", name)):
             raise unreadable(
                 f"The commit files in {show(folder.name)} do not say whether {show(name)} counts. "
                 f"Read the folder in Databricks, {SAVE}"
             )
+        # What a failed write or a retried task left has a mark. VACUUM removes those of old writes.
+        if write[1] not in writes:
+            current.add(name)
     return [name for name in files if name in current]
 
 

@@ -17,7 +17,7 @@ from fourfold.metrics.counts import Codes
 from fourfold.readers.json_text import check_containers
 from fourfold.readers.tables.arrow_types import BRACKETS
 from fourfold.readers.tables.columns import Asked, locate, matcher
-from fourfold.readers.tables.formats.blocks import Content, line_blocks
+from fourfold.readers.tables.formats.blocks import line_blocks
 from fourfold.readers.tables.formats.header import MATRIX
 from fourfold.readers.tables.nested import leads_into, routes_of, values_at
 from fourfold.readers.tables.raw import Place, RawTable, in_row, unreadable
@@ -28,7 +28,7 @@ FORMAT = "A JSON file holds an object per line, an array of objects, or an objec
 SURROGATES = re.compile(rb"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
 
 
-def parse_document(text: Content) -> object:
+def parse_document(text: bytes) -> object:
     """The one value that the text holds, or None for JSON Lines."""
     check_containers(text)
     has_several_lines = re.match(rb"\s*+[^\n]++\n\s*+\S", text)
@@ -38,7 +38,7 @@ def parse_document(text: Content) -> object:
             _parsed(next(_lines(text))[1])
             return None
     try:
-        return _parsed(bytes(text))
+        return _parsed(text)
     except ValueError as error:
         raise unreadable(f"The JSON cannot be read: {shorten(str(error), 160)}. {FORMAT}") from None
 
@@ -54,7 +54,7 @@ def _parsed(text: bytes) -> object:
     return jiter.from_json(whole, catch_duplicate_keys=True)
 
 
-def read_json(text: Content, document: Any, asked: Sequence[Asked]) -> RawTable:
+def read_json(text: bytes, document: Any, asked: Sequence[Asked]) -> RawTable:
     on_line = line_finder(text)
     if document is None:
         return _from_records(parsed_lines(text), asked, on_line)
@@ -106,12 +106,12 @@ def is_one_record(document: Mapping[str, Any], asked: Sequence[Asked]) -> bool:
     return not any(isinstance(value, list | dict) for value in values.values())
 
 
-def _lines(text: Content) -> Iterator[tuple[int, bytes]]:
+def _lines(text: bytes) -> Iterator[tuple[int, bytes]]:
     lines = chain.from_iterable(map(io.BytesIO, line_blocks(text)))
     return ((number, line) for number, line in enumerate(lines, 1) if not line.isspace())
 
 
-def line_finder(text: Content) -> Place:
+def line_finder(text: bytes) -> Place:
     @cache
     def numbers() -> Codes:
         return np.fromiter((number for number, _ in _lines(text)), np.int64)
@@ -119,7 +119,7 @@ def line_finder(text: Content) -> Place:
     return lambda row: f"on line {numbers()[row]}"
 
 
-def parsed_lines(text: Content) -> Iterator[object]:
+def parsed_lines(text: bytes) -> Iterator[object]:
     for number, line in _lines(text):
         try:
             yield _parsed(line)

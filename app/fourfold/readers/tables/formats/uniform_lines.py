@@ -18,15 +18,15 @@ import pyarrow.json
 
 from fourfold.labels import EXACT_IN_FLOAT, fold
 from fourfold.readers.tables.columns import Asked, label_places, locate
-from fourfold.readers.tables.formats.blocks import Content, has_match, line_blocks
+from fourfold.readers.tables.formats.blocks import has_match, line_blocks
 from fourfold.readers.tables.formats.json_tables import line_finder, parsed_lines
 from fourfold.readers.tables.nested import routes_of, values_at
 from fourfold.readers.tables.raw import RawTable
 from fourfold.readers.threads import in_threads
 
 SAMPLE_BYTES = 2**16
-# About 250 keys. An object with more is a map, whose keys would not repeat anyway.
-LONGEST_PATTERN = 2**15
+# About 120 keys. With more, RE2 runs out of room for its states and becomes far slower.
+LONGEST_PATTERN = 2**14
 STRING = r'"(?:[^"\\\n]|\\.)*"'
 # Digits are counted, because the general reader refuses integers that have thousands.
 NUMBER = r"-?\d{1,22}(?:\.\d+)?(?:[eE][-+]?\d+)?|NaN|-?Infinity"
@@ -45,7 +45,7 @@ class NotUniform(Exception):
     pass
 
 
-def read_uniform_lines(text: Content, asked: Sequence[Asked]) -> RawTable:
+def read_uniform_lines(text: bytes, asked: Sequence[Asked]) -> RawTable:
     sample_end = text.find(b"\n", min(SAMPLE_BYTES, len(text) - 1))
     records: list[Any] = list(parsed_lines(text[:sample_end]))
     if not all(isinstance(record, dict) for record in records):

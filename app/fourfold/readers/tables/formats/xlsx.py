@@ -1,7 +1,7 @@
 """Excel workbooks (xlsx)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
@@ -46,6 +46,7 @@ class Sheet:
     header: Sequence[str]
     first_row: int
     positions: dict[Asked, list[int]]
+    totals: Sequence[int] = ()
 
 
 def read_workbook(content: bytes, asked: Sequence[Asked], sheet: str, has_header: bool) -> RawTable:
@@ -92,12 +93,16 @@ def _find_sheet(
         cells = loaded.to_arrow()
         merges = Merges(contents.sheets.get(name, b""), _margin(loaded))
         try:
-            found[name] = _with_columns_located(name, cells, merges, asked, has_header)
+            sheet = _with_columns_located(name, cells, merges, asked, has_header)
         except InputError as error:
             placed = error.reworded(f"In the sheet {show(name)}: {error}", *error.path)
             if error.code != "column_not_found":
                 raise placed from None
             misses.append((cells.num_rows * cells.num_columns, placed))
+        else:
+            used = {_margin(loaded) + at for places in sheet.positions.values() for at in places}
+            totals = [row for row, span in contents.totals.get(name, ()) if used.intersection(span)]
+            found[name] = replace(sheet, totals=totals)
     if not found:
         # The largest sheet is most likely the one that was meant.
         _, of_largest = max(misses, key=lambda miss: miss[0])
@@ -144,7 +149,7 @@ def _read_sheet(book: fastexcel.ExcelReader, sheet: Sheet, is_preview: bool) -> 
         batch[at] = pc.replace_substring(cells, f"{NO_VALUE}#N/A", "#N/A")
     if not is_preview:
         for column, places in positions.items():
-            _check_calculated(column, batch[places[0]], sheet)
+            _check_calculated(column, batch[places[0]], rows, sheet)
     return RawTable(
         positions,
         [sheet.merges.take(batch, rows)],
@@ -157,7 +162,7 @@ def _read_sheet(book: fastexcel.ExcelReader, sheet: Sheet, is_preview: bool) -> 
 
 
 def _data_rows(sheet: Sheet) -> Any:
-    """The numbers of the rows under the header that are not blank."""
+    """The numbers of the rows under the header that are not blank, and no table's totals."""
     lengths = (
         pc.utf8_length(pc.utf8_trim_whitespace(column)).fill_null(0)
         for column in sheet.cells[sheet.first_row :].columns
@@ -165,15 +170,15 @@ def _data_rows(sheet: Sheet) -> Any:
     rows = sheet.first_row + np.flatnonzero(reduce(pc.bit_wise_or, lengths))
     if sheet.cells.num_columns == 1 and len(rows):
         # A gap in the only column is an empty cell, and holds the later rows in their places.
-        return np.arange(sheet.first_row, rows[-1] + 1)
-    return rows
+        rows = np.arange(sheet.first_row, rows[-1] + 1)
+    return np.setdiff1d(rows, np.array(sheet.totals, int))
 
 
-def _check_calculated(column: Asked, cells: Any, sheet: Sheet) -> None:
+def _check_calculated(column: Asked, cells: Any, rows: Any, sheet: Sheet) -> None:
     """Refuses a cell that holds an error, or a formula with no saved value."""
-    is_marked = pc.starts_with(cells, NO_VALUE)
-    row = pc.index(is_marked, True, start=sheet.first_row, end=len(cells)).as_py()
-    if row >= 0:
+    place = pc.index(pc.starts_with(cells, NO_VALUE).take(rows), True).as_py()
+    if place >= 0:
+        row = int(rows[place])
         cell = show(cells[row].as_py().removeprefix(NO_VALUE))
         complaint = f"on line {row + 1} of the sheet {show(sheet.name)} is {cell}. {RECALCULATE}"
         raise InputError("invalid_value", complaint, *column.path)

@@ -1,15 +1,15 @@
 """What fastexcel does not tell of an xlsx, read from its XML.
 
-That is its size in memory, hidden sheets, merged ranges, and cells that hold an error or a formula
-with no saved value, which fastexcel would take for blanks or 0.
+That is its size in memory, hidden sheets, merged ranges, rows of totals, and cells that hold an
+error or a formula with no saved value, which fastexcel would take for blanks or 0.
 """
 
 import io
 import posixpath
 import re
 import zipfile
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
@@ -46,6 +46,9 @@ FORMULA_CELL = re.compile(CELL % FORMULA)
 ANY_CELL = re.compile(CELL % (rb"(?:%b)?" % FORMULA))
 ARRAY = re.compile(rb'<[^<>]* t="array" ref="[A-Z]+\d+:([A-Z]{1,3})\d')
 PLACEHOLDERS = (None, b"", b"0", b"0.0")
+FEW_FORMULAS = 10
+Series = tuple[bytes, bytes]
+"""A formula that is filled down: its column, and its text without the rows' numbers."""
 
 
 RANGE = re.compile(
@@ -58,6 +61,8 @@ MOST_HEADER_LINES = 3
 class Contents:
     sheets: Mapping[str, bytes]
     """Each sheet's XML, by its name."""
+    totals: Mapping[str, list[tuple[int, range]]]
+    """Each sheet's rows that its tables declare as totals, with their columns. Both from 0."""
     hidden: set[str]
     is_calculated: bool
 
@@ -122,7 +127,7 @@ def _rectangle(sheet: bytes) -> int:
 
 def _contents_of(parts: Mapping[str, bytes]) -> Contents:
     parts = {name.replace("\\", "/").lower(): part for name, part in parts.items()}
-    sheets, hidden = {}, set()
+    sheets, totals, hidden = {}, {}, set()
     try:
         book = ElementTree.fromstring(parts["xl/workbook.xml"])
         links = ElementTree.fromstring(parts["xl/_rels/workbook.xml.rels"])
@@ -131,13 +136,28 @@ def _contents_of(parts: Mapping[str, bytes]) -> Contents:
             fields = {key.rpartition("}")[2]: value for key, value in sheet.items()}
             path = posixpath.normpath(posixpath.join("/xl", targets.get(fields["id"], "")))
             sheets[fields["name"]] = parts.get(path[1:], b"")
+            totals[fields["name"]] = list(_totals_of(path, parts))
             if fields.get("state", "visible") != "visible":
                 hidden.add(fields["name"])
     except (ElementTree.ParseError, LookupError, ValueError):
         raise unreadable(NOT_A_WORKBOOK) from None
     # Excel, which alone writes a calculation chain, and LibreOffice both save formulas' values.
     is_deferred = any(map(_defers_calculation, book.iterfind("{*}calcPr")))
-    return Contents(sheets, hidden, "xl/calcchain.xml" in parts or not is_deferred)
+    return Contents(sheets, totals, hidden, "xl/calcchain.xml" in parts or not is_deferred)
+
+
+def _totals_of(sheet_path: str, parts: Mapping[str, bytes]) -> Iterator[tuple[int, range]]:
+    folder, name = posixpath.split(sheet_path)
+    for link in ElementTree.fromstring(parts.get(f"{folder[1:]}/_rels/{name}.rels", b"<none/>")):
+        if not link.get("Type", "").endswith("/table"):
+            continue
+        path = posixpath.normpath(posixpath.join(folder, link.attrib["Target"].lower()))
+        table = ElementTree.fromstring(parts[path[1:]])
+        if table.get("totalsRowCount", "0") != "0":
+            (left, _), (right, last) = re.findall(
+                rb"([A-Z]+)\$?(\d+)", table.attrib["ref"].encode()
+            )
+            yield int(last) - 1, range(_column_number(left) - 1, _column_number(right))
 
 
 def _defers_calculation(settings: ElementTree.Element) -> bool:
@@ -151,12 +171,13 @@ def _with_no_values_marked(sheet: bytes, is_calculated: bool) -> bytes:
     sheet = ERROR_CELL.sub(rb' t="str"\1' + MARK, sheet)
     if b"<f" not in sheet and b":f" not in sheet:
         return sheet
-    unfilled, spilled = (set(), set()) if is_calculated else _placeholder_columns(sheet)
+    unfilled, spilled = (set(), set()) if is_calculated else _placeholders(sheet)
 
     def mark(cell: re.Match[bytes]) -> bytes:
         if cell["formula"]:
             is_empty_text = cell["saved"] and b' t="str"' in cell["fields"]
-            lacks_value = cell["column"] in unfilled or not (cell["value"] or is_empty_text)
+            is_placeholder = cell["value"] in PLACEHOLDERS and _series_of(cell) in unfilled
+            lacks_value = is_placeholder or not (cell["value"] or is_empty_text)
         else:
             is_plain_zero = cell["value"] == b"0" and b" t=" not in cell["fields"]
             lacks_value = is_plain_zero and _column_number(cell["column"] or b"") in spilled
@@ -170,28 +191,33 @@ def _with_no_values_marked(sheet: bytes, is_calculated: bool) -> bytes:
     return cells.sub(mark, sheet)
 
 
-def _placeholder_columns(sheet: bytes) -> tuple[set[bytes], set[int]]:
-    """The columns whose formulas all hold a placeholder, and those that their arrays reach.
+def _series_of(cell: re.Match[bytes]) -> Series:
+    return cell["column"], re.sub(rb"<[^>]*>|\d+", b"", cell["formula"])
+
+
+def _placeholders(sheet: bytes) -> tuple[set[Series], set[int]]:
+    """The series whose results were not saved, and the columns that their arrays reach.
 
     A program may work out the results itself and save them, and then some are rightly 0.
     """
-    columns, filled, last_of = set(), set(), {}
+    formulas: Counter[Series] = Counter()
+    results: Counter[Series] = Counter()
+    arrays = []
     for cell in FORMULA_CELL.finditer(sheet):
-        column = cell["column"]
-        columns.add(column)
-        if cell["value"] not in PLACEHOLDERS:
-            filled.add(column)
+        is_saved = cell["value"] not in PLACEHOLDERS
+        formulas[series := _series_of(cell)] += 1
+        results[series] += is_saved
         # Only an array's first cell has the formula. The others are saved as a plain 0.
-        if column and (array := ARRAY.match(cell["formula"])):
-            last_of[column] = _column_number(array[1])
+        if cell["column"] and not is_saved and (array := ARRAY.match(cell["formula"])):
+            arrays.append((_column_number(cell["column"]), _column_number(array[1])))
     spilled: set[int] = set()
     reached = 0
-    for first, last in sorted(
-        (_column_number(c), n) for c, n in last_of.items() if c not in filled
-    ):
+    for first, last in sorted(arrays):
         spilled.update(range(max(first, reached), last + 1))
         reached = max(reached, last)
-    return columns - filled, spilled
+    # One result among many formulas shows nothing about the others.
+    unfilled = {s for s, size in formulas.items() if results[s] < (2 if size > FEW_FORMULAS else 1)}
+    return unfilled, spilled
 
 
 def _column_number(letters: bytes) -> int:

@@ -15,6 +15,7 @@ from fourfold.limits import check_models
 from fourfold.readers.tables.asking import MODEL, OUTPUTS, is_output
 from fourfold.readers.tables.columns import names_by_path
 from fourfold.readers.tables.join.sides import JoinSide
+from fourfold.readers.tables.names import stems_of
 from fourfold.readers.tables.table import DecodedTable
 from fourfold.remedies import as_one_name
 from fourfold.schemas.options import Options
@@ -71,16 +72,7 @@ def in_rows(side: JoinSide, options: Options) -> tuple[list[JoinSide], list[str]
 
 
 def of_files(paths: Sequence[str]) -> list[str]:
-    """Each file's name without its extension, and with its folder where that tells them apart."""
-    # Windows' paths take either slash.
-    files = [PureWindowsPath(path.removesuffix(".gz")) for path in paths]
-    stems = [file.stem or f"model {number}" for number, file in enumerate(files, 1)]
-    in_folders = [
-        f"{file.parent.name}/{stem}".lstrip("/") for file, stem in zip(files, stems, strict=True)
-    ]
-    if len(set(stems)) < len(paths) and len(set(in_folders)) == len(paths):
-        return in_folders
-    return stems
+    return stems_of(paths, "model")
 
 
 def with_files_named(fields: Mapping[str, Any], paths: Sequence[str]) -> dict[str, Any]:

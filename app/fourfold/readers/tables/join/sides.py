@@ -73,7 +73,7 @@ class JoinSide:
             self,
             columns={path: _taken(column, rows, lacking) for path, column in self.columns.items()},
             place=lambda row: self.where(int(rows[row])),
-            rows=np.append(self.rows, LACKING)[rows],
+            rows=np.append(self.rows, [LACKING])[rows],
             ids=None if self.ids is None else self.ids.take(rows),
             lacking=lacking,
         )
@@ -128,7 +128,9 @@ def _taken(column: Column, rows: Codes, lacking: Mask) -> Column:
     if lacking.any():
         # One more row, which holds only None, and which LACKING picks as the last.
         values = column.values if None in column.values else [*column.values, None]
-        codes = np.append(column.codes, values.index(None)).astype(np.min_scalar_type(len(values)))
-        lengths = None if column.lengths is None else np.append(column.lengths, 1)
+        codes = np.append(column.codes, [values.index(None)]).astype(
+            np.min_scalar_type(len(values))
+        )
+        lengths = None if column.lengths is None else np.append(column.lengths, [1])
         column = replace(column, codes=codes, values=values, lengths=lengths)
     return column[rows].held()
