@@ -41,6 +41,19 @@ def weighted(rows, classes, groups, **options):
     }
 
 
+def curved(rows, groups, thresholds):
+    """Each group has a design effect at each threshold, which takes time but little memory."""
+    random = np.random.default_rng(0)
+    return {
+        "y_true": random.integers(2, size=rows),
+        "y_score": random.random(rows).round(3),
+        "cluster": random.integers(rows // 2, size=rows),
+        "slices": {"g": random.integers(groups, size=rows)},
+        "decision_curve": np.linspace(0.01, 0.99, thresholds),
+        "confidence_level": 0.95,
+    }
+
+
 def gated(*shape):
     return weighted(*shape, require=[{"score": "macro.f1", "min": 0.9, "each": "g"}])
 
@@ -70,7 +83,7 @@ def two_costly_jobs(server):
 
 
 def many_groups_and_a_gate(server):
-    return at_once(server, 1, "/v1/evaluate", encode(**gated(60_000, 100, 250)))
+    return at_once(server, 1, "/v1/evaluate", encode(**curved(60_000, 1000, 1000)))
 
 
 def a_small_body_with_a_gate(server):
@@ -78,7 +91,7 @@ def a_small_body_with_a_gate(server):
 
 
 def a_batch_of_long_jobs(server):
-    body = encode(instances=[{}] * 100, parameters=gated(50_000, 100, 50))
+    body = encode(instances=[{}] * 100, parameters=curved(5_000, 20, 100))
     return at_once(server, 1, "/invocations", body)
 
 
@@ -86,7 +99,7 @@ def a_client_that_leaves(server):
     def work_done():
         return sum(sum(each.cpu_times()[:4]) for each in processes(server))
 
-    body = encode(**gated(50_000, 100, 100))
+    body = encode(**curved(50_000, 1000, 100))
     with opened(server, len(body), body):
         time.sleep(1)
         before = work_done()

@@ -143,6 +143,7 @@ MAY_CHANGE_NOTHING = {
     "cluster": "Clusters whose rows are unlike widen nothing, and a fitted score has no interval.",
     "labels": "It may list the classes in their usual order.",
     "positive_label": "It may name the usual one.",
+    "date_order": "Dates in ISO 8601 need none.",
     "format": "It may go without saying.",
     "multilabel": "It may go without saying.",
     "missing_prediction": "The rows without an answer may be those without a label.",

@@ -149,7 +149,13 @@ def test_searches_in_two_processes(classes):
 
     one_by_one = {name: fourfold.scorer(name, positive_label="fraud") for name in theirs}
     expected, *results = (
-        GridSearchCV(LogisticRegression(), {"fit_intercept": [False, True]}, scoring=each, refit="f1", n_jobs=2)
+        GridSearchCV(
+            LogisticRegression(),
+            {"fit_intercept": [False, True]},
+            scoring=each,
+            refit="f1",
+            n_jobs=2,
+        )
         .fit(X, y, sample_weight=WEIGHTS)
         .cv_results_
         for each in (theirs, ours, one_by_one)

@@ -94,11 +94,12 @@ class Labels:
 
     def held(self) -> Self:
         """Without the values that no row holds."""
-        held = self.sizes() > 0
+        if (held := self.sizes() > 0).all():
+            return self
         values = [self.values[code] for code in np.flatnonzero(held).tolist()]
         # A value that is not held may get any valid code, since no row will look it up.
-        new_codes = np.maximum(np.cumsum(held) - 1, 0)
-        return self.recoded(new_codes.tolist(), values)
+        new_codes = np.maximum(np.cumsum(held) - 1, 0).astype(np.min_scalar_type(len(values)))
+        return replace(self, codes=looked_up(new_codes, self.codes), values=values)
 
     def sizes(self, counts: Floats | None = None) -> Floats:
         """How many rows hold each value."""

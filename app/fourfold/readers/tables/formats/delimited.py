@@ -211,7 +211,7 @@ def _with_many_scores(
 
 def _rows(text: bytes, start: int, dialect: Dialect) -> list[list[str]]:
     """The cells of the first few lines."""
-    lines = islice(re.compile(rb"[^\n]+\n").finditer(text, start), MOST_TITLE_ROWS)
+    lines = islice(re.compile(rb"(?m)^[^\n]++\n").finditer(text, start), MOST_TITLE_ROWS)
     return [dialect.cells(line[0], 0) for line in lines]
 
 

@@ -25,8 +25,8 @@ from fourfold.readers.tables.raw import RawTable
 from fourfold.readers.threads import in_threads
 
 SAMPLE_BYTES = 2**16
-# About 120 keys. With more, RE2 runs out of room for its states and becomes far slower.
-LONGEST_PATTERN = 2**14
+# About 130 keys. With more, RE2 runs out of room for its states and becomes far slower.
+LONGEST_PATTERN = 20_000
 STRING = r'"(?:[^"\\\n]|\\.)*"'
 # Digits are counted, because the general reader refuses integers that have thousands.
 NUMBER = r"-?\d{1,22}(?:\.\d+)?(?:[eE][-+]?\d+)?|NaN|-?Infinity"
