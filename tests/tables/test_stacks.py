@@ -73,3 +73,8 @@ def test_a_file_that_does_not_fit_is_named(api, other, words):
     detail = api.file_refusal({"fold1.csv": FOLDS["fold1.csv"], "other": other})["detail"]
     assert '"other"' in detail
     assert words in detail
+
+
+def test_one_files_decimal_comma_does_not_make_thousands_of_anothers_decimals(api):
+    files = {"a.csv": "y_true,y_pred,w\n1,1,1.234\n", "b.csv": "y_true;y_pred;w\n1;0;1,5\n"}
+    assert 'commas in "b.csv"' in api.file_refusal(files, sample_weight="w")["detail"]

@@ -94,7 +94,9 @@ def _without_currency(cells: Any) -> Any:
     sign = pc.extract_regex(example, f"(?P<sign>{CURRENCY})")[0].as_py()["sign"]
     gap, literal = f"{SPACES}?", re.escape(sign)
     priced = rf"^([-+\x{{2212}}]?){literal}{gap}([-\d.,].*)$|^(.*\d){gap}{literal}$"
-    if _any(others := pc.invert(pc.match_substring_regex(cells, priced))):
+    if not _any(is_priced := pc.match_substring_regex(cells, priced)):
+        return cells
+    if _any(others := pc.invert(is_priced)):
         complaint = f"but other cells are in {sign}. Write the whole column in one currency."
         raise invalid_number(cells, others, complaint)
     return pc.replace_substring_regex(cells, priced, r"\1\2\3")

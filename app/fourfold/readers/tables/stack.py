@@ -18,6 +18,7 @@ from fourfold.readers.tables.columns import Asked
 from fourfold.readers.tables.raw import RawTable, unreadable
 
 HOW = "Stacked tables need the same columns. True labels that are apart go in truth_file."
+DECIMAL_COMMA = r"(,(\d\d?|\d{4,})|(\.\d{3}|\b0),\d+)\D*$"
 Key = tuple[object, str]
 
 
@@ -119,12 +120,26 @@ def _form_of(part: Part, key: Key) -> str | None:
         return None
     if asked.kind == "labels":
         return _form_of_labels(batches, part.raw.is_text)
+    if part.raw.is_text:
+        return _decimal_mark(batches) if asked.is_number else None
     cells = batches[0]
-    if part.raw.is_text or isinstance(cells, list) or cells.null_count == len(cells):
+    if isinstance(cells, list) or cells.null_count == len(cells):
         return None
     if holds_text(cells):
         return "text"
     return "numbers" if is_number(value_type(cells.type)) else str(value_type(cells.type))
+
+
+def _decimal_mark(batches: Sequence[Any]) -> str | None:
+    """Beside another file's 1,5, the decimal 1.234 would be read as thousands."""
+
+    def has(pattern: str) -> bool:
+        found = (pc.match_substring_regex(cells.cast(pa.string()), pattern) for cells in batches)
+        return any(pc.any(matches).as_py() for matches in found)
+
+    if has(","):
+        return "decimal commas" if has(DECIMAL_COMMA) else None
+    return "decimal points" if has(r"\.") else None
 
 
 def _form_of_labels(batches: Sequence[Any], is_text: bool) -> str | None:
