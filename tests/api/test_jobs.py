@@ -80,6 +80,13 @@ def child_at_work(server):
     return eventually(found)
 
 
+def kill_idle_children(server):
+    for process in processes(server)[1:]:
+        if not process.children() and "forkserver" in str(process.cmdline()):
+            process.kill()
+            process.wait(30)
+
+
 def post(server, body, path="/v1/evaluate"):
     return server.client.post(path, content=body)
 
@@ -110,10 +117,7 @@ def test_a_script_that_starts_the_server_needs_no_guard(tmp_path):
 def test_with_no_descriptor_left_for_a_child_the_server_is_busy():
     with serve() as server:
         assert_serves(server)
-        for process in processes(server)[1:]:
-            if not process.children() and "forkserver" in str(process.cmdline()):
-                process.kill()
-                process.wait(30)
+        kill_idle_children(server)
         parent = psutil.Process(server.process.pid)
         usual = parent.rlimit(resource.RLIMIT_NOFILE)
         parent.rlimit(resource.RLIMIT_NOFILE, (3, usual[1]))
@@ -139,10 +143,7 @@ def test_several_workers_say_that_they_need_a_temporary_directory():
 def test_an_idle_child_that_has_died_is_replaced_unnoticed():
     with serve() as server:
         assert_serves(server)
-        for process in processes(server)[1:]:
-            if not process.children() and "forkserver" in str(process.cmdline()):
-                process.kill()
-                process.wait(30)
+        kill_idle_children(server)
         assert_serves(server)
 
 
