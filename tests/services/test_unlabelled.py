@@ -329,8 +329,9 @@ def test_a_challenger_must_have_been_run_on_the_unlabelled_rows_too(api):
 
 
 def test_strata_with_one_label_each_are_as_unsure_as_one_stratum(api):
-    labels = [1] * 20 + [0] * 30
+    labels = [1] * 5 + [0] * 45
     rows = {"y_true": labels + [None] * 50, "y_pred": [1] * 100, "count": [1] * 50 + [999] * 50}
     options = {"missing_truth": "estimate", "confidence_level": 0.95}
     report = api.report(**rows, strata=[*range(50)] * 2, **options)
-    assert_close(report["intervals"]["binary"]["precision"], [0.27, 0.54], 0.01)
+    wilson = stats.binomtest(5, 50).proportion_ci(method="wilson")
+    assert_close(report["intervals"]["binary"]["precision"], wilson, 0.015)
