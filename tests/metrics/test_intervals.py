@@ -160,7 +160,9 @@ def test_with_amounts_as_weights_a_difference_is_about_as_wide_as_the_textbooks(
     random = np.random.default_rng(0)
     amount = random.lognormal(0, 1.5, 4000)
     old, new = random.random((2, 4000)) < 0.8
-    models = {"old": {"y_pred": (1 * old).tolist()}, "new": {"y_pred": (1 * new).tolist()}}
+    models = [
+        {"name": name, "y_pred": (1 * own).tolist()} for name, own in (("a", old), ("b", new))
+    ]
     rows = {"y_true": [1] * 3999 + [0], "sample_weight": amount.tolist(), "models": models}
     [comparison] = api.report("compare", **rows, decide_by="recall")["comparisons"]
     gains = 1.0 * new - old

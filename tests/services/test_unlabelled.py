@@ -311,7 +311,7 @@ def test_a_code_for_no_label_is_told_to_become_a_missing_one(api):
 
 
 def audited(api, count, champion, challenger, y_true, ask="report"):
-    models = {"old": {"y_pred": champion}, "new": {"y_pred": challenger}}
+    models = [{"name": "old", "y_pred": champion}, {"name": "new", "y_pred": challenger}]
     request = {"y_true": y_true, "count": count, "models": models, "missing_truth": "estimate"}
     return getattr(api, ask)("compare", **request, require=[{"score": "recall", "max_drop": 0.02}])
 
