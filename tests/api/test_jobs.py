@@ -73,7 +73,8 @@ def child_at_work(server):
     def found():
         for process in processes(server)[1:]:
             with suppress(psutil.NoSuchProcess):
-                if not process.children() and sum(process.cpu_times()[:2]) > 3:
+                is_child = not (process.children() or is_gone(process))
+                if is_child and sum(process.cpu_times()[:2]) > 3:
                     return process
         return None
 
@@ -189,7 +190,7 @@ def test_long_jobs_take_turns_and_give_the_same_report():
 def test_jobs_finish_when_every_process_gets_sigterm():
     with serve(env={"FOURFOLD_QUEUE_SECONDS": 100}) as server:
         assert_serves(server)
-        body = encode(**curved(5_000, 30, 100))
+        body = encode(**curved(5_000, 15, 100))
         with begin(server, len(body), body) as one, begin(server, len(body), body) as other:
             time.sleep(0.3)
             for process in processes(server):
