@@ -36,6 +36,11 @@ def pytest_collection_modifyitems(config, items):
         items[:] = [item for item in items if "api" in item.fixturenames]
 
 
+def pytest_configure(config):
+    # Hypothesis cannot see the frozen objects that refer to its own generator.
+    config.addinivalue_line("filterwarnings", "ignore:It looks like `register_random`")
+
+
 def pytest_collection_finish():
     # Otherwise every full collection walks through scikit-learn, pandas and the rest.
     gc.freeze()

@@ -148,6 +148,9 @@ def made_from(source: Source) -> Sentence:
 
 def _rule(rule: Mapping[str, Any]) -> str:
     def words(score: str) -> str:
+        # Its path is that of the labelled rows, but beside missing_truth it means all.
+        if score == "alerts":
+            return score
         return in_sentence(score_words(PATHS[score].score.name if score in PATHS else score, True))
 
     goal = "highest" if rule.get("maximize") else "lowest"
