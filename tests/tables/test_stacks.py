@@ -78,3 +78,8 @@ def test_a_file_that_does_not_fit_is_named(api, other, words):
 def test_one_files_decimal_comma_does_not_make_thousands_of_anothers_decimals(api):
     files = {"a.csv": "y_true,y_pred,w\n1,1,1.234\n", "b.csv": "y_true;y_pred;w\n1;0;1,5\n"}
     assert 'commas in "b.csv"' in api.file_refusal(files, sample_weight="w")["detail"]
+
+
+def test_files_of_one_name_are_numbered(api):
+    files = {"rows.csv": FOLDS["fold1.csv"], "rows.tsv": FOLDS["fold2.tsv"]}
+    assert accuracy_by_file(api.file_report(files, slices="file")) == {"rows 1": 1, "rows 2": 0.5}

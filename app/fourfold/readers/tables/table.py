@@ -309,6 +309,8 @@ class Stack(File):
     @classmethod
     def of(cls, tables: Sequence[File | Frame], partitions: Sequence[Mapping[str, Any]]) -> Self:
         names = stems_of([table.name for table in tables], "table")
+        if len(set(names)) < len(names):
+            names = [f"{name} {number}" for number, name in enumerate(names, 1)]
         constants = [{"file": name, **own} for name, own in zip(names, partitions, strict=True)]
         return cls("", b"", tables=tables, constants=constants)
 
