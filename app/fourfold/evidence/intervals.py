@@ -5,14 +5,14 @@ from dataclasses import field
 
 import numpy as np
 
-from fourfold.evidence.estimates import (
+from fourfold.evidence.jackknife import SliceJackknife
+from fourfold.evidence.setting import formula_of
+from fourfold.evidence.traffic_estimates import (
     StratifiedSample,
     estimator_of,
     has_strata_of_its_own,
     selection_intervals,
 )
-from fourfold.evidence.jackknife import SliceJackknife
-from fourfold.evidence.setting import formula_of
 from fourfold.evidence.values import SliceValues
 from fourfold.metrics.counts import Codes, Floats
 from fourfold.metrics.intervals.distributions import clopper_pearson

@@ -56,15 +56,18 @@ class SliceJackknife:
         """Shaped (groups, classes), for one model."""
         counts, squares = (each[:, codes] for each in self._counts.scaled_counts)
         added = replace(self._added, weights=self._added.weights[..., codes])
-        ends = np.array([score.low, score.high])
-        return class_jackknife(score.compute, score.worst, counts, squares, added, ends)
+        score_range = np.array([score.low, score.high])
+        return class_jackknife(score.compute, score.worst, counts, squares, added, score_range)
 
     def of(self, paths: Sequence[ScorePath], code: int | None = None) -> PaddedEstimate:
-        """Shaped (scores, groups): for one overall score, or some class scores of one section."""
+        """One model's estimates, or challenger minus champion, shaped (scores, groups).
+
+        `paths` are one overall score, or some class scores of one section.
+        """
         own = self._counts.model.setting.class_of(paths[0], code)
         values = np.array([[each.of(path, code) for path in paths] for each in self.models])
         if_undefined = np.array([[max(path.score.worst, 0)] for path in paths], float)
-        may_be_true, ends = self._may_be_true(paths[0], own), _range_of(paths, values)
+        may_be_true, score_range = self._may_be_true(paths[0], own), _range_of(paths, values)
         blocks = []
         for groups in self._blocks:
             scores = [
@@ -76,7 +79,7 @@ class SliceJackknife:
                 for each, of_model in zip(self.models, values, strict=True)
             ]
             added = replace(self._added, weights=self._added.weights[:, groups])
-            parts = self.cells[groups], scores, added, may_be_true[groups], ends[..., groups]
+            parts = self.cells[groups], scores, added, may_be_true[groups], score_range[..., groups]
             blocks.append(padded_jackknife(*parts))
         return PaddedEstimate.joined(blocks)
 

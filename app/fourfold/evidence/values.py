@@ -6,9 +6,9 @@ from math import isnan
 import numpy as np
 
 from fourfold.evidence.counts import SliceCounts
-from fourfold.evidence.estimates import estimator_of
 from fourfold.evidence.influence import SliceInfluences
 from fourfold.evidence.setting import formula_of
+from fourfold.evidence.traffic_estimates import estimator_of
 from fourfold.metrics.averages import row_values
 from fourfold.metrics.counts import Floats
 from fourfold.metrics.registry import SECTION_SPECS, SectionSpec

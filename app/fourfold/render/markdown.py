@@ -105,7 +105,7 @@ def paragraphs(*texts: str) -> str:
 
 
 def _grid(rows: Sequence[Sequence[Cell]]) -> str:
-    """PaddedEstimate, so that it reads as a table in a terminal too."""
+    """Padded, so that it reads as a table in a terminal too."""
     columns = (with_short_names(column, LONGEST_NAME) for column in zip(*rows, strict=True))
     cells = [
         [_cell(each).replace("|", r"\|") for each in row] for row in zip(*columns, strict=True)

@@ -32,11 +32,11 @@ class Scores:
 
 
 def padded_jackknife(
-    cells: Cells, models: Sequence[Scores], added: AddedRow, may_be_true: Mask, ends: Floats
+    cells: Cells, models: Sequence[Scores], added: AddedRow, may_be_true: Mask, score_range: Floats
 ) -> PaddedEstimate:
     """Of one model's scores in each group, or of a second model's minus the first's.
 
-    `may_be_true` marks the classes that the added row may belong to, and `ends` is the range.
+    `may_be_true` marks the classes that the added row may belong to.
     """
     rows, weight = cells.totals.effective, cells.totals.weight
     # What the added row may be to a class: true or not, and predicted by each model or not.
@@ -53,7 +53,7 @@ def padded_jackknife(
     if_true, if_not = with_row[kinds[:, 0]] * may_be_true, with_row[~kinds[:, 0]]
     shifts = np.array([-_largest_move(-if_true, -if_not), _largest_move(if_true, if_not)])
     total, squares = cells.by_group(rows * without_row), cells.by_group(rows * without_row**2)
-    return _padded(estimate, cells.by_group(rows), total, squares, shifts, ends)
+    return _padded(estimate, cells.by_group(rows), total, squares, shifts, score_range)
 
 
 def _changes_without_a_row(cells: Cells, model: int, counts: Counts, scores: Scores) -> Floats:
@@ -110,7 +110,7 @@ def class_jackknife(
     counts: Counts,
     squares: Counts,
     added: AddedRow,
-    ends: Floats,
+    score_range: Floats,
 ) -> PaddedEstimate:
     """Of a score of each class, whose cells are its four counts. `squares` are of the weights."""
     table, estimate = counts.stacked(), formula(counts)
@@ -125,14 +125,19 @@ def class_jackknife(
     with_row = changes(added.weights[[0, 2, 1, 3]] * added.rows) / added.rows
     shifts = np.array([with_row.min(0, initial=0), with_row.max(0, initial=0)])
     total, of_squares = (rows * without_row).sum(0), (rows * without_row**2).sum(0)
-    return _padded(estimate, rows.sum(0), total, of_squares, shifts, ends)
+    return _padded(estimate, rows.sum(0), total, of_squares, shifts, score_range)
 
 
 def _padded(
-    estimate: Floats, rows: Floats, total: Floats, squares: Floats, shifts: Floats, ends: Floats
+    estimate: Floats,
+    rows: Floats,
+    total: Floats,
+    squares: Floats,
+    shifts: Floats,
+    score_range: Floats,
 ) -> PaddedEstimate:
     """From the sums over rows of d and d², where d is the change without that row."""
     mean = divide(total, rows)
     variance = divide(rows - 1, rows) ** 2 * np.maximum(squares - total * mean, 0)
     bias = (rows - 1) * mean * MOST_ROWS / np.maximum(rows, MOST_ROWS)
-    return PaddedEstimate.of(estimate, variance, shifts, rows, ends, bias)
+    return PaddedEstimate.of(estimate, variance, shifts, rows, score_range, bias)
