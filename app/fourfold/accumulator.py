@@ -20,7 +20,7 @@ from fourfold.readers.batches import (
     read_batch,
 )
 from fourfold.readers.fields import columns_of, with_columns
-from fourfold.readers.flatten import CLUSTER, flattened, needs_clusters
+from fourfold.readers.flatten import CLUSTER, flattened, needs_clusters, refuse_one_hot
 from fourfold.readers.keywords import named_columns, plain
 from fourfold.report.reports import Report
 from fourfold.schemas.base import validate
@@ -72,6 +72,7 @@ class Accumulator:
         check_indexes(columns)
         numbers_items = self._numbers_items(columns)
         if self._flatten:
+            refuse_one_hot(columns, self._options.get("accept", ()))
             columns = flattened(columns, self._items if numbers_items else None)
         if columns and all(map(_is_empty, columns.values())):
             return

@@ -11,7 +11,7 @@ from fourfold.operations import COMPARE, COUNTS, EVALUATE, MULTILABEL, Operation
 from fourfold.readers.advice import advised
 from fourfold.readers.arrays import check_indexes, is_a
 from fourfold.readers.fields import columns_of, with_columns
-from fourfold.readers.flatten import CLUSTER, flattened, needs_clusters
+from fourfold.readers.flatten import CLUSTER, flattened, needs_clusters, refuse_one_hot
 from fourfold.readers.keywords import as_mapping, named_columns, plain
 from fourfold.readers.repeats import as_counted_rows
 from fourfold.readers.request import ColumnSource
@@ -166,6 +166,7 @@ class Evaluator(ABC):
         if flatten:
             columns = columns_of(fields)
             check_indexes(columns)
+            refuse_one_hot(columns, fields.get("accept") or ())
             numbers_items = needs_clusters(fields) and CLUSTER not in columns
             fields = with_columns(fields, flattened(columns, 0 if numbers_items else None))
             return with_overlap_scores(partial(self._run_on_arrays, operation), fields)

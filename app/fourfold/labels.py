@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from math import isfinite
 from typing import Any, Literal
 
@@ -82,15 +82,6 @@ def fold(name: str) -> str:
 def conventional_pair(labels: Collection[Label]) -> set[Label]:
     """The pair whose positive class is 1 by convention, if the labels lie within one."""
     return next((pair for pair in CONVENTIONAL_PAIRS if pair.issuperset(labels)), set())
-
-
-def shift_between(true: Set[Any], predicted: Set[Any]) -> int:
-    """1 or -1 if the true labels are a run of integers, and the predicted ones that run less so."""
-    if len(true) < 2 or len(true) != len(predicted) or {*map(type, true | predicted)} != {int}:
-        return 0
-    shift = min(true) - min(predicted)
-    are_runs = all(max(labels) - min(labels) == len(true) - 1 for labels in (true, predicted))
-    return int(shift) if are_runs and abs(shift) == 1 else 0
 
 
 def seem_probabilities(labels: Collection[object]) -> bool:

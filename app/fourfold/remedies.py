@@ -53,7 +53,7 @@ def _offer(error: InputError, sent: Fields, files: int, objection: Objection) ->
     for fix in error.fixes:
         for remedy in _of(fix, error.path, sent, files):
             why_not = objection(fix, remedy["set"])
-            if why_not is None and _is_short_json(remedy["set"]):
+            if why_not is None and is_short_json(remedy["set"]):
                 error.remedies.append(remedy)
             elif why_not and why_not not in error.message:
                 error.message += f" {why_not}"
@@ -145,9 +145,9 @@ def _are_one_name(one: object, other: object) -> bool:
     return isinstance(one, str) and isinstance(other, str) and one == other
 
 
-def _is_short_json(value: object) -> bool:
+def is_short_json(value: object) -> bool:
     if isinstance(value, dict):
-        return all(type(key) is str for key in value) and _is_short_json(list(value.values()))
+        return all(type(key) is str for key in value) and is_short_json(list(value.values()))
     if isinstance(value, list):
-        return len(value) <= MOST_ITEMS and all(map(_is_short_json, value))
+        return len(value) <= MOST_ITEMS and all(map(is_short_json, value))
     return value is None or type(value) in (str, int, float, bool)

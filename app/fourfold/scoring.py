@@ -129,6 +129,8 @@ class Scorer:
         others = {name for each, own in OPTIONS_OF.items() if each != output for name in own}
         options = {name: value for name, value in self.options.items() if name not in others}
         options["scores"] = [path.score.name for path in paths if _is_optional(path)] or None
+        # The estimator's own classes name its answers, so only a bad model would raise this doubt.
+        options["accept"] = [*options.get("accept", ()), "labels_disjoint"]
         options["top_k"] = [k for path in paths if (k := k_of(path.score))] or None
         return options
 

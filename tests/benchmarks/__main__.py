@@ -16,6 +16,7 @@ from tests.benchmarks.independent import independent
 from tests.benchmarks.large import large
 from tests.benchmarks.load import burst, steady
 from tests.benchmarks.measure import missed
+from tests.benchmarks.noticing import noticing
 from tests.benchmarks.python import python
 from tests.benchmarks.reading import reading
 from tests.benchmarks.refusals import refusals
@@ -27,7 +28,7 @@ from tests.benchmarks.thresholds import guarantees, risk_speed, risks
 from tests.benchmarks.unlabelled import unlabelled, unlabelled_speed
 
 SIMULATIONS = (coverage, sampling, independent, gaps, clusters, gates, spots, benefit, unlabelled)
-SIMULATIONS += (designs, guarantees, risks)
+SIMULATIONS += (designs, guarantees, risks, noticing)
 SPEEDS = (speed, python, engine, reading, growth, large)
 SPEEDS += (batches, spot_speed, unlabelled_speed, risk_speed)
 TIMED = (*SPEEDS, refusals, starvation, overload, burst, steady)

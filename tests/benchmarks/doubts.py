@@ -116,9 +116,9 @@ def refusals_of_right_input(requests):
         columns, options = right_rows(random, CLASSES[kind])
         try:
             if seed % 2:
-                EVALUATE.upload_job(csv_form(columns, options))
+                EVALUATE.upload_job(csv_form(columns, options)).run()
             else:
-                EVALUATE.job(columns | options)
+                EVALUATE.job(columns | options).run()
         except fourfold.InputError as error:
             yield error.code, f"seed {seed}, {kind}, {len(columns['y_true'])} rows: {error}"[:160]
 
@@ -181,7 +181,7 @@ def caught(rows, requests):
         for name, request in mistakes(np.random.default_rng(seed), rows).items():
             refused[name] += 0
             try:
-                EVALUATE.job(request)
+                EVALUATE.job(request).run()
             except fourfold.InputError:
                 refused[name] += 1
     return {name: times / requests for name, times in refused.items()}

@@ -20,12 +20,15 @@ RIGHT = {"y_true": TRUTH, "y_pred": GUESS}
 LEVELS = ["low", "mid", "high"]
 PEAKS = [[0.8, 0.1, 0.1], [0.1, 0.8, 0.1], [0.1, 0.1, 0.8]]
 GROUPED = b"y_true,y_pred,count\n1,1,4\n1,0,1\n0,1,1\n0,0,4\n"
+REPEATS = delimited({"row": [*range(20)] * 3, "y_true": TRUTH * 6, "y_pred": GUESS * 6})
 
 
 def pasted(refusal, option=None):
-    """The first option that a refusal offers, or the one named, as it stands there."""
+    """The first setting that a refusal offers, or the one named, as it stands there."""
     found = re.search(rf'"({option or "[a-z_]+"})": ', refusal["detail"])
-    return {found[1]: json.JSONDecoder().raw_decode(refusal["detail"], found.end())[0]}
+    value, end = json.JSONDecoder().raw_decode(refusal["detail"], found.end())
+    rest = refusal["detail"][end:]
+    return {found[1]: value} | (pasted({"detail": rest}) if rest.startswith(' and "') else {})
 
 
 def following(send, options):
@@ -127,7 +130,7 @@ def test_the_remedy_for_a_missing_answer_does_not_flatter(api):
 
 def test_a_remedy_too_long_to_quote_is_not_quoted_in_part(api):
     detail = api.refusal(y_true=[*range(100)], y_pred=[*range(1, 101)])["detail"]
-    assert "add -1 to every predicted label" in detail
+    assert "seems to say 1 for 0, 2 for 1, 3 for 2 and so on" in detail
     assert '"label_map"' not in detail
 
 
@@ -232,6 +235,7 @@ DOUBTED = {
         "content": b"key,y_pred\nc,1\nb,0\na,1\n",
         "form": {"truth_file": b"key,y_true\na,1\nb,0\nc,0\n", "by_position": True},
     },
+    "repeated_items": {"content": REPEATS, "options": {"confidence_level": 0.95}},
     "scores_disagree": RIGHT | {"y_score": CONFIDENCE},
     "labels_not_random": {
         "y_true": [1, 0, None],
@@ -247,6 +251,7 @@ def test_accepting_a_doubt_gives_its_finding(api, code):
     def send(options):
         if "content" in DOUBTED[code]:
             form = DOUBTED[code].get("form", {})
+            options = options | DOUBTED[code].get("options", {})
             return api.upload(DOUBTED[code]["content"], options=options, **form)
         operation = "multilabel" if code == "token_sequences" else "evaluate"
         return api.post(operation, **DOUBTED[code], **options)

@@ -311,7 +311,8 @@ def test_a_remedy_never_holds_an_array():
 def test_an_accepted_doubt_names_its_model(champion):
     models = {"old": [0, 1] * 10, "new": [1, 2] * 10}
     report = fourfold.compare([0, 1] * 10, models, champion=champion, accept=["labels_disjoint"])
-    assert 'For "new", y_pred holds 1, 2' in report.reports[0].findings[0].message
+    [own] = (each for each in report.reports if each.name == "new")
+    assert 'For "new", y_pred seems to say 1 for 0' in own.findings[0].message
 
 
 def test_a_weak_models_log_odds_are_not_doubted(api):

@@ -8,7 +8,7 @@ import pytest
 from tests.laws.drawing import draw, encode, is_refusal, outcome
 from tests.laws.tables import as_table, saved
 
-SEEDS = range(120)
+SEEDS = range(150)
 CONFLICTS = {"conflicting_options", "unknown_field", "unknown_score"}
 MOST_STEPS = 4
 
@@ -57,6 +57,20 @@ def other_codes(request):
         model["y_pred"] = [recoded.get(label, label) for label in model["y_pred"]]
 
 
+def other_order(request):
+    """A finding with two classes, and a doubt with three."""
+    model, names = request.models[-1], request.names
+    if "y_pred" in model and not request.has_tags:
+        moved = dict(zip(names, [*names[1:], names[0]], strict=True))
+        model["y_pred"] = [moved.get(label, names[0]) for label in request.columns["y_true"]]
+
+
+def late_labels(request):
+    if not request.has_tags:
+        late = "pending" if isinstance(request.names[0], str) else 9
+        request.columns["y_true"][::4] = [late] * len(request.columns["y_true"][::4])
+
+
 def scores_as_labels(request):
     if "y_pred" in request.models[-1] and not request.has_tags:
         request.models[-1]["y_pred"] = request.chances[-1][:, 1].tolist()
@@ -79,6 +93,7 @@ def unsaid_option(request):
 
 FAULTS = [unsaid_kind, wrong_kind, one_odd_score, no_answer, no_truth, padding, other_codes]
 FAULTS += [scores_as_labels, confidence_as_scores, bare_precision, unsaid_option]
+FAULTS += [other_order, late_labels]
 # Each fault, with the options that its remedies are likeliest to meet.
 BESIDE = {
     unsaid_kind: ["bins"],
@@ -89,21 +104,28 @@ BESIDE = {
 }
 
 
+def remedies_of(reply):
+    if is_refusal(reply):
+        return reply.remedies
+    findings = [finding for report in reply.models() for finding in report.findings]
+    return [remedy for finding in findings for remedy in finding.remedies or ()]
+
+
 def follow(job, fields, seen):
     """How many remedies were followed from here."""
     error = outcome(job, fields)
-    if not is_refusal(error) or len(seen) == MOST_STEPS:
+    if len(seen) == MOST_STEPS or not remedies_of(error):
         return 0
     key = json.dumps(fields, sort_keys=True, default=str)
     assert key not in seen, f"A loop at {error}"
     steps = 0
-    for remedy in error.remedies:
+    for remedy in remedies_of(error):
         mended = {
             name: value for name, value in (fields | remedy["set"]).items() if value is not None
         }
         result = outcome(job, mended)
         assert not (is_refusal(result) and result.code in CONFLICTS), (error, remedy, result)
-        steps += 1 + (follow(job, mended, [*seen, key]) if is_refusal(result) else 0)
+        steps += 1 + follow(job, mended, [*seen, key])
     return steps
 
 

@@ -49,7 +49,7 @@ def test_users_text_stays_text_in_spots_and_mistakes(format):
     rows = {"y_true": [*"aa"], "y_pred": [*"ab"], "count": [50, 50], "id": ["first", typed]}
     report = fourfold.evaluate(**rows, features={typed: ["plain", typed]}, mistakes=1)
     document = read(report, format)
-    assert f"{typed} = {typed} : accuracy 0.000 on 50 rows, against 1.000" in document.text
+    assert f"{typed} = {typed} : accuracy is 0.000 on 50 rows, against 1.000" in document.text
     assert document.row(typed.replace("(", "").replace(")", ""))[:2] == ["a", "b"]
     assert not document.tags & {"a", "em"}
 

@@ -210,4 +210,5 @@ def test_a_score_exactly_on_the_bound_passes_despite_rounding(api):
 def test_min_support_of_a_mean_over_classes_counts_all_rows(api):
     rows = {"y_true": [0, 1, 2], "y_score": [[0, 0, 1], [0, 1, 0], [1, 0, 0]], "count": [50, 1, 50]}
     require = [{"score": "ranking.roc_auc", "min": 0.9, "min_support": 30}]
-    assert statuses(api.report(**rows, positive_label=1, require=require))[0] == "fail"
+    options = {"positive_label": 1, "accept": ["labels_disjoint"]}
+    assert statuses(api.report(**rows, **options, require=require))[0] == "fail"

@@ -8,7 +8,7 @@ from os.path import commonprefix
 
 from fourfold.dataset.columns import Header
 from fourfold.errors import Fix, InputError, shorten, show, show_some
-from fourfold.labels import Label, fold, identity, retype_for, shift_between
+from fourfold.labels import Label, fold, identity, retype_for
 from fourfold.record import lazy
 
 # With ordinal, labels also ranks the classes, so it cannot simply follow the columns' order.
@@ -173,7 +173,7 @@ def _are_numbered(header: Sequence[str], listed: list[Label]) -> bool:
         places = range(first, first + len(header))
         stem = header[0].removesuffix(str(first))
         if stem and list(header) == [f"{stem}{place}" for place in places]:
-            return bool(shift_between(set(places), set(listed)))
+            return any(set(listed) == {place + shift for place in places} for shift in (-1, 1))
     return False
 
 

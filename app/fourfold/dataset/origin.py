@@ -31,6 +31,8 @@ class Origin:
     """For each matrix that seems to end in its margins, its last label."""
     other_order: tuple[str, str] | None = None
     """The column that shows tables joined by position to be out of step, and a sentence on how."""
+    repeated: tuple[str, int, int] | None = None
+    """An unused column that seems to name items with several rows: how many, and how often each."""
     positive_label: str = ""
     """As typed in a form, where it is text whatever the labels are."""
     kept: Mask | None = None

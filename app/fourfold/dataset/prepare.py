@@ -12,6 +12,7 @@ from fourfold.dataset.columns import Labels
 from fourfold.dataset.dataset import AllRows, Dataset, Prediction
 from fourfold.dataset.decisions import decided
 from fourfold.dataset.doubts import DOUBTS, Case, judge_doubts
+from fourfold.dataset.doubts.padding import is_filler
 from fourfold.dataset.groups import in_groups, with_references
 from fourfold.dataset.names import ClassNames, check_lone_score, classes_of_columns
 from fourfold.dataset.origin import Origin
@@ -142,14 +143,14 @@ def _with_prepared_traffic(dataset: Dataset, classes: Classes, options: Options)
 
 
 def _noting_ignored_class(dataset: Dataset, options: Options) -> Dataset:
-    """Padding is never predicted. A label that is, such as the O of NER tags, is a class."""
+    """A label that is predicted, such as the O of NER tags, is a class, unless it is a pad."""
     if dataset.left_out is None:
         return dataset
     key = key_for(dataset.y_true, options.label_matching, options.listed)
     scored = [label for each in dataset.predictions for label in each.score_labels]
     predicted = {key(each) for each in (*dataset.left_out.predicted, *scored) if each is not None}
     for label in options.ignore_labels or ():
-        if key(label) in predicted:
+        if key(label) in predicted and (label == 255 or not is_filler(label)):
             message = (
                 f"The ignored label {show(label)} is also predicted. Its rows were left out, and "
                 "with them any false alarms on it, so precision may be too high. To score those "

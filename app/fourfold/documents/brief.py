@@ -3,7 +3,13 @@
 from collections.abc import Sequence
 
 from fourfold.documents.gates import check_table, gate_status
-from fourfold.documents.lead import findings_of, findings_of_challengers, headlines, summary
+from fourfold.documents.lead import (
+    findings_of_challengers,
+    headlines,
+    other_findings,
+    summary,
+    urgent_findings,
+)
 from fourfold.documents.outline import lead_of, title_of
 from fourfold.documents.versus import thresholds, verdict_table, worse_table
 from fourfold.render.blocks import Paragraph
@@ -28,6 +34,7 @@ def brief(reply: Reply) -> str:
     reports, comparisons = reply.models(), reply.challenges()
     facts = summary(reports[0], with_threshold=not comparisons)
     parts = [sentence_lines([Cell(f"{title_of(reply)}: "), *facts]), _gate(reply)]
+    parts.append([line for each in urgent_findings(reply) for line in sentence_lines(each, "! ")])
     if comparisons:
         parts[0] += sentence_lines(thresholds(reports))
         parts.append(table_lines(verdict_table(comparisons, reports), MOST_ROWS))
@@ -42,7 +49,7 @@ def brief(reply: Reply) -> str:
     parts = [part for part in parts if part]
     # A blank line follows each part.
     room = MOST_LINES - sum(len(part) + 1 for part in parts)
-    parts.append(_findings(findings_of_challengers(comparisons) + findings_of(reports), room))
+    parts.append(_findings(findings_of_challengers(comparisons) + other_findings(reply), room))
     gap = "\n\n" if sum(len(part) + 1 for part in parts) <= MOST_LINES + 1 else "\n"
     return gap.join("\n".join(part) for part in parts)
 

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +14,7 @@ from fourfold.report.reports import Reply, Report
 from fourfold.report.scores import ClassScores
 from fourfold.report.sections import Comparison, Source
 from fourfold.schemas.paths import PATHS
+from fourfold.services.findings import URGENT
 
 OF_ALL_CLASSES = {
     "overall.accuracy": "of all rows are right",
@@ -97,11 +98,22 @@ def _alerts(report: Report, own: ClassScores) -> Headline:
     return Headline("Alerts", Cell(alerts, "number"), note)
 
 
-def findings_of(parts: Sequence[Report | Comparison]) -> list[Sentence]:
+def urgent_findings(reply: Reply) -> list[Sentence]:
+    """That the numbers may be wrong, or hide bad news."""
+    return findings_of(reply.models(), lambda code: code in URGENT)
+
+
+def other_findings(reply: Reply) -> list[Sentence]:
+    return findings_of(reply.models(), lambda code: code not in URGENT)
+
+
+def findings_of(
+    parts: Sequence[Report | Comparison], is_wanted: Callable[[str], bool] = bool
+) -> list[Sentence]:
     """Each message once, after the models that it is about unless it is about all."""
     whose = defaultdict(list)
     for part in parts:
-        for finding in part.findings:
+        for finding in (each for each in part.findings if is_wanted(each.code)):
             whose[in_message(finding.message)].append(str(getattr(part, "name", "")))
     said = []
     for message, names in whose.items():

@@ -11,8 +11,10 @@ from fourfold.documents.lead import (
     headlines,
     interval_methods,
     made_from,
+    other_findings,
     source_table,
     summary,
+    urgent_findings,
 )
 from fourfold.documents.versus import (
     difference_charts,
@@ -128,6 +130,8 @@ def _opening(reply: Reply) -> Iterator[Block]:
         yield Paragraph(thresholds(reports), is_soft=True)
     if reply.gate:
         yield from gate_status(reply.gate)
+    yield Bullets(urgent_findings(reply), "urgent")
+    if reply.gate:
         yield check_table(reply.gate.checks, named=challengers > 1)
 
 
@@ -136,9 +140,9 @@ def _of_report(
 ) -> Iterator[Passage]:
     lead = _lead_in(passages)
     yield Passage(Topic.LEAD, [*_opening(report), *lead, Headlines(list(headlines(report)))])
-    if report.findings:
+    if found := other_findings(report):
         heading = Heading([Cell("Findings")], "implied")
-        yield Passage(Topic.FINDINGS, [heading, Bullets(findings_of([report]), "findings")])
+        yield Passage(Topic.FINDINGS, [heading, Bullets(found, "findings")])
     yield from _in_order((each for each in passages if each.topic is not Topic.LEAD), order)
 
 
@@ -147,7 +151,7 @@ def _comparison_page(reply: ComparisonReport) -> Iterator[Passage]:
     for each in reply.comparisons:
         lead += [verdict_heading(each), Paragraph([Cell(verdict_sentence(each, reports))])]
         lead.append(Bullets(findings_of([each]), "findings"))
-    lead.append(Bullets(findings_of(reports), "findings"))
+    lead.append(Bullets(other_findings(reply), "findings"))
     lead.append(Gallery("", list(difference_charts(reply.comparisons))))
     yield Passage(Topic.LEAD, lead)
 
@@ -171,7 +175,7 @@ def _comparison_comment(reply: ComparisonReport) -> Iterator[Passage]:
     yield from (Passage(Topic.LEAD, [block]) for block in _decision(reply))
     changes = [_changes(each, reports) for each in comparisons]
     yield from (passage for own in changes for passage in own if passage.topic is Topic.SPOTS)
-    found = findings_of(reports)
+    found = other_findings(reply)
     passages = [Passage(Topic.FINDINGS, [Bullets([each], "findings")]) for each in found]
     yield from _folded([Cell(counted(len(found), "finding"))], passages)
     if reply.gate:
@@ -195,8 +199,9 @@ def _decision(reply: ComparisonReport) -> Iterator[Block]:
     yield Heading([Cell(title_of(reply))], "title")
     if reply.gate:
         yield from gate_status(reply.gate)
-        if unmet := [check for check in reply.gate.checks if check.status != "pass"]:
-            yield check_table(unmet, LEAD_ROWS, named=has_several)
+    yield Bullets(urgent_findings(reply), "urgent", LEAD_ROWS)
+    if reply.gate and (unmet := [check for check in reply.gate.checks if check.status != "pass"]):
+        yield check_table(unmet, LEAD_ROWS, named=has_several)
     yield verdict_table(comparisons, reply.reports)
     yield Bullets(findings_of_challengers(comparisons), "findings", LEAD_FINDINGS)
     if (worse := worse_table(comparisons)).rows:

@@ -1,18 +1,20 @@
 """Masks and token sequences, as a row per element."""
 
-from collections.abc import Mapping, Sequence
+import json
+from collections.abc import Collection, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from fourfold.errors import InputError, Path, show, within
+from fourfold.errors import Fix, InputError, Path, show, within
 from fourfold.metrics.sweep import as_written
 from fourfold.readers.arrays import check_indexes, is_frame, plain_column
 from fourfold.schemas.roles import OUTPUT_ROLES, role_name
 
 NESTED = list, tuple, np.ndarray
 CLUSTER = ("cluster",)
+PLACES_FOR_ONE_HOT = 8
 NAMES_WOULD_BE_LOST = (
     "is a frame, whose column names flatten would lose. Concatenate the frames and the true "
     "labels, and leave flatten out."
@@ -43,6 +45,50 @@ def flattened(columns: dict[Path, Any], first_item: int | None = None) -> dict[P
             own = truth if path == ("y_true",) else plain_column(value)
             flat[path] = _flat(own, truth, role_name(path))
     return flat
+
+
+def refuse_one_hot(columns: Mapping[Path, Any], accept: Collection[str]) -> None:
+    """Flattened, each class's plane of 0s and 1s would be scored as one mask of two classes."""
+    if "one_hot" in accept:
+        return
+    axes = _one_hot_axes(plain_column(columns.get(("y_true",))))
+    outputs = (column for path, column in columns.items() if role_name(path) in OUTPUT_ROLES)
+    if axes and (shared := axes & _one_hot_axes(plain_column(next(outputs, None)))):
+        complaint = (
+            f"and the predictions are one-hot along axis {min(shared)}, so flatten would pool all "
+            f"classes as 0 and 1. Send argmax({min(shared)}) of each. If the 0s and 1s are meant "
+            f'as they stand, set "accept": {json.dumps([*accept, "one_hot"])}.'
+        )
+        fix = Fix("It is right as it stands", {"accept": [*accept, "one_hot"]})
+        raise InputError("one_hot", complaint, "y_true", fixes=[fix])
+
+
+def _one_hot_axes(value: Any) -> set[int]:
+    """The axes along which it adds up to 1 at every place. Probabilities do so too."""
+    if not _is_nested(value):
+        return set()
+    try:
+        # The first item nearly always settles it, so a long list is seldom copied.
+        if not _axes_of_ones(np.asarray(plain_column(value[0]))[None], fewest_places=1):
+            return set()
+        whole = value if isinstance(value, np.ndarray) else list(map(plain_column, value))
+        return _axes_of_ones(np.asarray(whole), PLACES_FOR_ONE_HOT)
+    except ValueError:
+        return set()  # Its rows differ in length.
+
+
+def _axes_of_ones(array: Any, fewest_places: int) -> set[int]:
+    axes: set[int] = set()
+    if array.dtype.kind not in "biuf":
+        return axes
+    for axis in range(1, array.ndim):
+        if array.shape[axis] < 2 or array.size < fewest_places * array.shape[axis]:
+            continue
+        first_line = np.moveaxis(array, axis, -1)[(0,) * (array.ndim - 1)]
+        is_one = abs(first_line.sum() - 1.0) < 0.01
+        if is_one and array.min() >= 0 and np.allclose(array.sum(axis), 1, atol=0.01):
+            axes.add(axis)
+    return axes
 
 
 def concatenated(parts: Sequence[Any]) -> Any:

@@ -50,7 +50,7 @@ class Paragraph:
 @dataclass(frozen=True)
 class Bullets:
     items: Sequence[Sentence]
-    style: Literal["findings", "ranked"]
+    style: Literal["findings", "urgent", "ranked"]
     most: int = MOST_ROWS
     """In Markdown. A page shows them all."""
 

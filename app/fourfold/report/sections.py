@@ -5,6 +5,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from fourfold.errors import Remedy
 from fourfold.labels import Label
 from fourfold.report.diagnosis import Mistake, WeakSpot
 from fourfold.report.scores import (
@@ -173,6 +174,8 @@ class Finding(Section):
 
     code: str
     message: str
+    remedies: list[Remedy] | None = None
+    """As in a refusal: changes to the request that would mend what it suspects."""
 
 
 class RowCounts(Section):

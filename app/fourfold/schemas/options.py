@@ -45,6 +45,8 @@ DoubtCode = Literal[
     "ids_disagree",
     "scores_as_truth",
     "labels_not_random",
+    "one_hot",
+    "repeated_items",
 ]
 # Client generators reject an enum that mixes numbers and text.
 ZERO_OR_ONE = {"type": "integer", "minimum": 0, "maximum": 1}

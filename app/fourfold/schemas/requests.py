@@ -139,6 +139,7 @@ class SharedColumns(Request):
         count: object
         cluster: object
         strata: object
+        slices: dict[str, object] | None
         features: dict[str, object] | None
 
 
@@ -159,8 +160,8 @@ class RowsRequest(SharedColumns):
         compares = "decide_by" in self.takes
         if compares or self.options.estimates:
             self.options.confidence_level = self.options.confidence_level or 0.95
-        is_tested = self.options.confidence_level or self.features
-        self.refuse_unless(is_tested, "confidence_level or features", "cluster")
+        is_tested = self.options.confidence_level or self.features or self.slices
+        self.refuse_unless(is_tested, "confidence_level, slices or features", "cluster")
         if self.options.timezone:
             has_dates = self.features or any(each.kind == "dates" for each in self.columns())
             self.options.refuse_unless(has_dates, "buckets of dates, or features", "timezone")

@@ -18,6 +18,7 @@ from fourfold.report.reports import Reply, Report
 from fourfold.report.sections import Comparison
 from fourfold.schemas.options import Options
 from fourfold.schemas.paths import ScorePath
+from fourfold.services.findings import Noticed
 from fourfold.services.slices import Sliced, sliced
 
 Fields = dict[str, object]
@@ -74,8 +75,8 @@ class Analysis:
     """What it takes to compute its fields and findings, where many rows have no label. Only the
     values that `Evidence` gives are null by themselves if they need a stratum without labels."""
     compute: Callable[[Evaluation], Fields] = _no_fields
-    findings: Callable[[Evaluation, Report], Iterable[tuple[str, str]]] = _nothing
-    """Codes and their messages. The report has every field but these."""
+    findings: Callable[[Evaluation, Report], Iterable[Noticed]] = _nothing
+    """The report has every field but these."""
     passages: Callable[[Report], Iterable[Passage]] = _nothing
     """What documents show of one model."""
     charts: Callable[[Sequence[Report]], Iterable[Chart]] = _nothing

@@ -3,10 +3,10 @@
 from fourfold.dataset.prepare import Prepared
 from fourfold.evidence.unanswered import Unanswered
 from fourfold.report.reports import Report
-from fourfold.report.sections import Finding, Gate
+from fourfold.report.sections import Gate
 from fourfold.services.analyses import ANALYSES
 from fourfold.services.analysis import Evaluation, Fields, evaluations_of
-from fourfold.services.findings import by_importance
+from fourfold.services.findings import Noticed, by_importance
 from fourfold.services.gate import judge_gates
 from fourfold.services.gate_targets import Subject
 
@@ -30,8 +30,8 @@ def report_on(evaluation: Evaluation, gate: Gate | None) -> Report:
         fields |= analysis.compute(evaluation)
     report = Report.of({name: value for name, value in fields.items() if value is not None})
 
-    found = list(model.rows.origin.findings.items())
+    found: list[Noticed] = list(model.rows.origin.findings.items())
     for analysis in analyses:
         found += analysis.findings(evaluation, report)
-    report.findings = by_importance(Finding(code=code, message=message) for code, message in found)
+    report.findings = by_importance(found)
     return report

@@ -6,25 +6,36 @@ from itertools import compress
 import numpy as np
 
 from fourfold.dataset.doubts import DOUBTS
-from fourfold.errors import show_some
+from fourfold.errors import Fix, Remedy, show_some
 from fourfold.evidence.slice import Evidence
 from fourfold.labels import Label
 from fourfold.metrics.counts import Mask
+from fourfold.remedies import is_short_json
 from fourfold.report.sections import Finding
 
-Findings = Iterator[tuple[str, str]]
-"""Codes and their messages."""
+Noticed = tuple[str, str] | Finding
+"""A code and its message, or a finding that has remedies too."""
+Findings = Iterator[Noticed]
 
-# Any other code comes after these.
-IMPORTANCE = (
+# The numbers may be wrong, or else hide bad news. Documents say so first, even beside a gate.
+URGENT = (
     *(doubt.code for doubt in DOUBTS),
+    "hard_scores",
+    "looks_unpaired",
     "no_labels",
     "stratum_unlabelled",
     "no_better_than_chance",
     "rate_clipped",
     "ignored_class",
-    "rows_not_scored",
     "scores_inverted",
+    "changed",
+    "worse_in_group",
+    "weak_spot",
+)
+# Any other code comes after these.
+IMPORTANCE = (
+    *URGENT,
+    "rows_not_scored",
     "no_better_than_majority",
     "imbalanced",
     "miscalibrated",
@@ -49,7 +60,17 @@ IMPORTANCE = (
 )
 
 
-def by_importance(findings: Iterable[Finding]) -> list[Finding]:
+def with_remedies(code: str, message: str, fixes: Iterable[Fix]) -> Finding:
+    remedies = [Remedy(label=fix.label, set=dict(fix.set)) for fix in fixes]
+    remedies = [remedy for remedy in remedies if is_short_json(remedy["set"])]
+    return Finding(code=code, message=message, remedies=remedies or None)
+
+
+def by_importance(noticed: Iterable[Noticed]) -> list[Finding]:
+    findings = [
+        each if isinstance(each, Finding) else Finding(code=each[0], message=each[1])
+        for each in noticed
+    ]
     return sorted(findings, key=lambda finding: [*IMPORTANCE, finding.code].index(finding.code))
 
 

@@ -1,7 +1,10 @@
-"""Inputs that are valid but nearly always a mistake. Each is refused unless `accept` lists it."""
+"""Inputs that are valid but nearly always a mistake. Each is refused unless `accept` lists it.
+
+Those that only the confusion matrix shows are in `services/analyses/assumptions.py`.
+"""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
@@ -21,7 +24,7 @@ from fourfold.dataset.doubts.case import Case, Suspicion
 from fourfold.errors import Fix, InputError, field_name, show
 from fourfold.schemas.options import DoubtCode
 
-__all__ = ["DOUBTS", "Case", "judge_doubts"]
+__all__ = ["DOUBTS", "Case", "Suspicion", "judge_doubts", "settle"]
 
 MOST_SHOWN = 3
 
@@ -45,6 +48,7 @@ DOUBTS = (
     Doubt("similar_labels", spellings.similar_labels),
     Doubt("labels_disjoint", labels.labels_disjoint),
     Doubt("unused_column", tables.unused_column),
+    Doubt("repeated_items", tables.repeated_items),
     # Before the classes, since a request without labels would be told to list them.
     Doubt("scores_disagree", sorting.sorted_scores),
     Doubt("scores_disagree", scores.scores_disagree, needs_classes=True),
@@ -60,22 +64,25 @@ def judge_doubts(case: Case) -> Dataset:
     for doubt in DOUBTS:
         if doubt.needs_classes != (case.classes is not None):
             continue
-        if not (suspicions := list(islice(doubt.look(case), MOST_SHOWN))):
-            continue
-        # Accepting a code takes all its cases, so the first is not shown alone.
-        first = suspicions[0]
-        told, *others = dict.fromkeys(_for_a_reader(case.dataset, each) for each in suspicions)
-        also = "".join(f" Also: {other}" for other in others)
-        if doubt.code not in case.options.accept:
-            codes = [*dict.fromkeys(case.options.accept), doubt.code]
-            accept = f'If it is meant as it stands, set "accept": {json.dumps(codes)}.'
-            complaint = f"{first.what} {first.remedy}{also} {accept}"
-            fixes = [*first.fixes, _accepting(case, codes)]
-            raise InputError(doubt.code, complaint, *first.path, fixes=fixes)
-        findings[doubt.code] = f"{told}{also} It was taken as it stands, since accept lists it."
+        if suspicions := list(islice(doubt.look(case), MOST_SHOWN)):
+            findings[doubt.code] = settle(case, doubt.code, suspicions)
     if not findings:
         return case.dataset
     return replace(case.dataset, origin=case.dataset.origin.noting(findings))
+
+
+def settle(case: Case, code: DoubtCode, suspicions: Sequence[Suspicion]) -> str:
+    """Refuses the request, unless it accepts this doubt. Then it gives the finding's message."""
+    # Accepting a code takes all its cases, so the first is not shown alone.
+    first = suspicions[0]
+    told, *others = dict.fromkeys(_for_a_reader(case.dataset, each) for each in suspicions)
+    also = "".join(f" Also: {other}" for other in others)
+    if code in case.options.accept:
+        return f"{told}{also} It was taken as it stands, since accept lists it."
+    codes = [*dict.fromkeys(case.options.accept), code]
+    accept = f'If it is meant as it stands, set "accept": {json.dumps(codes)}.'
+    complaint = f"{first.what} {first.remedy}{also} {accept}"
+    raise InputError(code, complaint, *first.path, fixes=[*first.fixes, _accepting(case, codes)])
 
 
 def _accepting(case: Case, codes: list[DoubtCode]) -> Fix:

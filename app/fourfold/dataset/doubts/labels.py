@@ -3,15 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
 from fourfold.dataset.advice import Advice, missing_advice
 from fourfold.dataset.columns import Labels
 from fourfold.dataset.doubts.case import ENOUGH_ROWS, Case, Suspicion
 from fourfold.dataset.doubts.remedies import in_words, renaming
 from fourfold.dataset.text import markers_in, text_of
 from fourfold.errors import show, show_some
-from fourfold.labels import AS_SCORES, seem_probabilities, shift_between
+from fourfold.labels import AS_SCORES, seem_probabilities
 from fourfold.remedies import USE_AS_SCORES
 
 
@@ -65,10 +63,6 @@ def _recoding(case: Case, name: str, y_pred: Labels) -> Advice | None:
         if labels == {0, 255}:
             fix = renaming(options, {other: {255: 1}})
             return f"If 255 is the foreground, {in_words(fix)}.", [fix]
-    if (shift := shift_between(true, predicted)) and _fits_better(case, y_pred, shift):
-        fix = renaming(options, {name: {label: label + shift for label in sorted(predicted)}})
-        by_hand = f"add {shift} to every predicted label, or do so with label_map"
-        return f"If they count from different starts, {in_words(fix, by_hand)}.", [fix]
     if (
         true.isdisjoint(predicted)
         and seem_probabilities(predicted)
@@ -96,18 +90,6 @@ def _pairings(case: Case, name: str, true: list[Any], predicted: list[Any]) -> A
         said.append(f"If {show(predicted[1])} stands for {show(order[1])}, {in_words(fix)}.")
         fixes.append(fix)
     return " ".join(said), fixes
-
-
-def _fits_better(case: Case, y_pred: Labels, shift: int) -> bool:
-    """Whether more rows are right once shifted. A model may merely never predict one class."""
-    y_true = case.dataset.y_true
-    true, predicted = (np.array(c.values, float)[c.codes] for c in (y_true, y_pred))
-    right_if_shifted = case.rows_where(predicted + shift == true)
-    right_as_sent = case.rows_where(predicted == true)
-    if case.rows >= ENOUGH_ROWS * len(y_true.values):
-        return right_if_shifted > right_as_sent
-    # Few rows may lack a class at each end by chance, so the shift must explain most of them.
-    return right_if_shifted > max(right_as_sent, case.rows / 2)
 
 
 def _cannot_be_chance(true: int, predicted: int, rows: float) -> bool:

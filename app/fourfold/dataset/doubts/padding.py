@@ -9,16 +9,16 @@ import numpy as np
 from fourfold.dataset.advice import Advice
 from fourfold.dataset.columns import Labels
 from fourfold.dataset.doubts.case import ENOUGH_ROWS, Case, Suspicion
-from fourfold.dataset.doubts.remedies import in_words, renaming
+from fourfold.dataset.doubts.remedies import as_no_label, in_words
 from fourfold.dataset.text import text_of
 from fourfold.errors import Fix, show
-from fourfold.labels import Label, as_integer, fold, shift_between
+from fourfold.labels import Label, as_integer, fold
 
 # Weka writes 1:? for a row with no class.
 NO_LABEL = re.compile(r"(\d+:)?\?|unknown|(un|not[ _-])label?led|no[ _-]label")
-# These fill up sequences and masks, so they mark no row that merely awaits its label.
-FILLERS = (-100, "-100", 255)
-PADDING = (*FILLERS, -1, "-1")
+# A tokenizer's, such as <PAD> or [PAD].
+PAD_TOKEN = re.compile(r"[<\[_|]+pad(ding)?[>\]_|]+|-100")
+MINUS_ONE = (-1, "-1")
 MANY_ROWS = 10 * ENOUGH_ROWS
 SIGNIFICANCE = 0.001
 
@@ -26,39 +26,56 @@ SIGNIFICANCE = 0.001
 def padding_label(case: Case) -> Iterator[Suspicion]:
     y_true = case.dataset.y_true
     for code, value in enumerate(y_true.values):
-        if value in case.predicted_labels or value in case.vouched:
-            continue
         is_word = isinstance(value, str) and NO_LABEL.fullmatch(fold(value))
-        if (is_word or value in PADDING) and _is_padding(value, case):
-            what = f'is {show(value)}, which is never predicted and looks like "no label".'
+        if not (is_word or value in MINUS_ONE or is_filler(value)) or value in case.vouched:
+            continue
+        if _is_padding(value, case):
+            never = "" if value in case.predicted_labels else "is never predicted and "
+            what = f'is {show(value)}, which {never}looks like "no label".'
             yield Suspicion(("y_true", *y_true.place_of(code)), what, *_advice(value, case))
 
 
+def is_filler(label: Label | None) -> bool:
+    """These fill up sequences and masks, so they mark no row that merely awaits its label."""
+    if isinstance(label, str):
+        return label[:1] in "<[_|-" and bool(PAD_TOKEN.fullmatch(label.lower()))
+    return label in (-100, 255)
+
+
 def _advice(value: int | str, case: Case) -> Advice:
-    if case.dataset.is_multilabel and value in PADDING:
+    if case.dataset.is_multilabel and (is_filler(value) or value in MINUS_ONE):
         # ignore_labels would leave out each padded row, real labels and all.
         return "Remove it from each set of tags. Flatten token sequences to a row per token.", []
-    if case.options.missing_truth and value not in FILLERS:
-        # Ignored rows would be no part of the traffic either.
-        fix = renaming(case.options, {"y_true": {value: None}})
-        return f"If such rows merely have no label, {in_words(fix)}.", [fix]
     ignored = [*(case.options.ignore_labels or ()), value]
-    fix = Fix(
+    ignoring = Fix(
         f"Leave out rows labelled {value}", {"ignore_labels": ignored}, gives_up=("all_rows",)
     )
-    return f"To leave such rows out, {in_words(fix, 'add it to ignore_labels')}.", [fix]
+    if is_filler(value):
+        how = in_words(ignoring, "add it to ignore_labels")
+        return f"To leave such rows out, {how}.", [ignoring]
+    models = [model.name or "y_pred" for model, own in case.predicted() if value in own.values]
+    words, fixes = as_no_label(value, case.options, models)
+    if models or case.options.missing_truth:
+        return words, fixes
+    return f"{words} ignore_labels would leave out their predictions too.", [*fixes, ignoring]
 
 
 def _is_padding(value: int | str, case: Case) -> bool:
     true = set(case.dataset.y_true.values) - {value}
-    others = true | (case.predicted_labels - {None})
+    others = true | (case.predicted_labels - {None, value})
     numbers = _numbers(others)
     columns = max(each.score_columns for each in case.dataset.predictions)
     if value in (-100, "-100"):
         # It may be one end of a scale, such as -100, -50, 0.
         if numbers and not any(numbers):
-            return case.rows >= 2 * ENOUGH_ROWS
+            return case.rows >= 2 * ENOUGH_ROWS and value not in case.predicted_labels
         return not numbers or any(number % 5 != 0 for number in numbers)
+    if isinstance(value, str) and is_filler(value):
+        return True
+    if value in MINUS_ONE and len(set(numbers)) > 2 and _count_from_one(numbers):
+        return columns <= len(others)
+    if value in case.predicted_labels:
+        return False
     if value == 255:
         if true <= {0} or columns > 255:
             return False  # It is a mask's foreground, or a class with a score.
@@ -69,15 +86,18 @@ def _is_padding(value: int | str, case: Case) -> bool:
         return False  # It is one of two classes, or has a score.
     if value == "?":
         return others.isdisjoint(string.punctuation)  # Among other punctuation, it is a class.
-    if value in (-1, "-1") and numbers:
-        is_recoded = min(_numbers(true), default=0) != 0 or shift_between(
-            {value, *true}, case.predicted_labels
-        )
+    if value in MINUS_ONE and numbers:
+        # With as many predicted labels as true ones, it may be a class under another number.
+        is_recoded = min(_numbers(true), default=0) != 0 or len(others) == len(true) + 1
         if min(numbers) != 0 or is_recoded:
             return False
         # -1, 0 and 1 are also a scale.
         return max(numbers) > 1 or _cannot_be_class(value, case)
     return fold(str(value)) != "unknown" or _cannot_be_class(value, case)
+
+
+def _count_from_one(numbers: list[int]) -> bool:
+    return min(numbers) == 1 and max(numbers) == len(set(numbers))
 
 
 def _numbers(labels: set[Label | None]) -> list[int]:

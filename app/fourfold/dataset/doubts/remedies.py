@@ -1,9 +1,10 @@
 """Fixes that set an option about labels. Each keeps what the request already sets."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from fourfold.dataset.advice import COUNT_AS_WRONG, DROP_UNANSWERED, Advice
 from fourfold.dataset.text import text_of
 from fourfold.errors import Fix, shorten
 from fourfold.labels import Label
@@ -15,9 +16,28 @@ MOST_NAMED = 3
 
 def in_words(fix: Fix, otherwise: str = "add that to label_map") -> str:
     """Whole or not at all, since part of a remedy could give a wrong report."""
-    [(option, value)] = fix.set.items()
-    text = json.dumps(value, ensure_ascii=False)
-    return f'set "{option}": {text}' if len(text.encode()) <= LONGEST_BYTES else otherwise
+    settings = (json.dumps(dict([item]), ensure_ascii=False)[1:-1] for item in fix.set.items())
+    text = " and ".join(settings)
+    return f"set {text}" if len(text.encode()) <= LONGEST_BYTES else otherwise
+
+
+def as_no_label(label: Label, options: Options, models: Sequence[str] = ()) -> Advice:
+    """For a true label that stands for none. `models` are those that also predict it."""
+    fix = renaming(options, {name: {label: None} for name in ("y_true", *models)})
+    if not options.missing_truth:
+        # Unlike ignored rows, these stay part of the traffic, with their alerts.
+        fix = fix._replace(set={**fix.set, "missing_truth": "drop"})
+    fixes = [fix]
+    if models and not options.missing_prediction:
+        ways = [DROP_UNANSWERED] if options.ordinal else [COUNT_AS_WRONG, DROP_UNANSWERED]
+        fixes = [
+            way._replace(
+                label=f"{fix.label}. If predicted: {way.label}", set={**fix.set, **way.set}
+            )
+            for way in ways
+        ]
+    how = in_words(fixes[0], "map it to null in label_map, and set missing_truth")
+    return f"If such rows merely have no label, {how}.", fixes
 
 
 def renaming(options: Options, renames: Mapping[str, Mapping[Any, Label | None]]) -> Fix:

@@ -25,6 +25,7 @@ from fourfold.remedies import SWAPS
 # These patterns hold for every row or for none, so some of the rows are enough to show them.
 MOST_ROWS = 10_000
 ENOUGH_ROWS = 6
+ROWS_FOR_A_MARGIN = 10
 MOST_GRADES = 100
 # Two groups of rows may be told apart perfectly by luck, but at no more than these odds.
 ODDS_OF_LUCK = 200
@@ -71,6 +72,8 @@ def scores_disagree(case: Case) -> Iterator[Suspicion]:
             yield from _by_name(model, scores, case, classes)
         if model.score_kind in ("percent", "logit") and _could_be_probabilities(place, case):
             yield from _seem_probabilities(model, case)
+        elif model.score_kind == "logit" and case.rows >= ROWS_FOR_A_MARGIN:
+            yield from _one_margin_twice(place, case, classes)
         if model.y_pred is None or (scores is None and model.y_confidence is None):
             continue
         some = np.arange(0, len(case.dataset), len(case.dataset) // MOST_ROWS + 1)
@@ -107,6 +110,25 @@ def _seem_probabilities(model: Prediction, case: Case) -> Iterator[Suspicion]:
             remedy += " Then write the threshold as a probability too: even odds are 0.5."
         fix = kind_fix("probability", model.score_kind, model.threshold)
         yield Suspicion((*model.path, "y_score"), what, remedy, [fix])
+
+
+def _one_margin_twice(place: int, case: Case, classes: Classes) -> Iterator[Suspicion]:
+    """Spark's [-m, m] has the log-odds m, where two logits' would be their difference, 2m."""
+    assert case.unmatched is not None
+    model = case.unmatched.predictions[place]
+    if model.y_score is None or model.score_columns != 2:
+        return
+    first, second = model.y_score[:: len(model.y_score) // MOST_ROWS + 1].astype(np.float64).T
+    if not np.ptp(first / 2 + second / 2) < 1e-6 * np.ptp(first / 2):
+        return
+    what = "has two columns whose sum is the same in every row, like one margin written twice."
+    remedy = "If so, as in Spark's rawPrediction, send only the positive class's column."
+    fixes = []
+    if model.score_header and len(model.score_header) == 2 and not model.name:
+        codes = classes.codes(case.dataset.predictions[place].score_labels)
+        name = model.score_header[codes.index(classes.positive or 0)]
+        fixes = [Fix(f"Use {shorten(name)} alone", {"y_score": name})]
+    yield Suspicion((*model.path, "y_score"), what, remedy, fixes)
 
 
 def _are_likelier_probabilities(model: Prediction, case: Case) -> bool:

@@ -138,3 +138,15 @@ def ids_disagree(case: Case) -> Iterator[Suspicion]:
         fix = Fix(f"Match the rows by {shorten(name)}", {"id": name, "by_position": None})
         remedy = "Name that column as id, in place of by_position."
         yield Suspicion(("by_position",), what, remedy, [fix])
+
+
+def repeated_items(case: Case) -> Iterator[Suspicion]:
+    if found := case.dataset.origin.repeated:
+        name, items, times = found
+        what = (
+            f"is not set, but the column {show(name)} holds {items:,} values {times:,} times each, "
+            "always with one true label. If those rows repeat one item, as repeated "
+            "cross-validation does, intervals would be far too narrow."
+        )
+        fix = Fix(f"Rows with one {shorten(name)} are one item", {"cluster": name})
+        yield Suspicion(("cluster",), what, "Name that column as cluster.", [fix])

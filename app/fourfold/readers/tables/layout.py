@@ -2,25 +2,28 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from fourfold.dataset.columns import Column, Numbers, RowIds
+from fourfold.dataset.columns import Column, Labels, Numbers, RowIds
 from fourfold.dataset.origin import Origin, TableColumn
 from fourfold.errors import InputError, Path, field_name, within
-from fourfold.labels import fold
+from fourfold.labels import UNNAMED, fold
 from fourfold.readers.arrays import check_indexes
 from fourfold.readers.request import Decoded
 from fourfold.readers.tables.asking import (
     CLUSTER,
     ID,
     MODEL,
+    TRUTH,
     asked_columns,
     is_output,
     with_default_names,
 )
 from fourfold.readers.tables.columns import Asked
+from fourfold.readers.tables.items import repeated_items
 from fourfold.readers.tables.join import align, models, order
 from fourfold.readers.tables.join.sides import JoinSide
 from fourfold.readers.tables.loader import TableLoader, skipped_features
@@ -137,6 +140,8 @@ class Tables(Schema):
         if model_names:
             decoded.models = models.predictions(model_names, request.options)
         origin = replace(self._origin(tables, places), other_order=other_order)
+        if request.options.confidence_level and not self.model and CLUSTER not in columns:
+            origin = replace(origin, repeated=_repeated_items(loader, origin))
         decoded.origin = origin.noting(skipped_features(tables, differing))
         decoded.source = self._source(tables, places, request)
         return decoded
@@ -285,6 +290,16 @@ class Tables(Schema):
             options=options,
             version=__version__,
         )
+
+
+def _repeated_items(loader: TableLoader, origin: Origin) -> tuple[str, int, int] | None:
+    """In the first table, which holds the truth."""
+    table = loader.tables[0]
+    y_true = next((own for asked, own in table.columns.items() if asked.path == TRUTH), None)
+    if not isinstance(y_true, Labels):
+        return None
+    unused = [name or UNNAMED for name in table.header if fold(name) in origin.unused]
+    return repeated_items(y_true, unused, partial(loader.read_ids, 0))
 
 
 def _merged(

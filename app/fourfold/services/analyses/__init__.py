@@ -2,6 +2,8 @@
 
 from fourfold.services.analyses import (
     abstention,
+    assumptions,
+    bad_news,
     calibration,
     curves,
     decision_curve,
@@ -21,6 +23,7 @@ from fourfold.services.analyses import (
 )
 
 ANALYSES = (
+    assumptions.ANALYSIS,
     rows.ANALYSIS,
     traffic.ANALYSIS,
     threshold.ANALYSIS,
@@ -35,6 +38,7 @@ ANALYSES = (
     intervals.ANALYSIS,
     groups.ANALYSIS,
     trends.ANALYSIS,
+    bad_news.ANALYSIS,
     weak_spots.ANALYSIS,
     mistakes.ANALYSIS,
     undefined.ANALYSIS,

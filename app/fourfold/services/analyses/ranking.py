@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
+from fourfold.metrics.counts import Floats
 from fourfold.metrics.ranking_scores import RANKING_SCORES, TOP_K
 from fourfold.render.blocks import MOST_ROWS, Passage, Table, Topic
 from fourfold.render.scores import explained, explained_rows, heads_of, lowest_first, score_cell
@@ -24,6 +27,13 @@ def compute(evaluation: Evaluation) -> Fields:
 
 
 def findings(evaluation: Evaluation, report: Report) -> Findings:
+    scored = evaluation.evidence.model.scored
+    if scored is not None and _are_hard(scored.scores):
+        yield (
+            "hard_scores",
+            "Every score is 0 or 1, so ranking and calibration say nothing that the labels do not. "
+            "If these are predicted labels, send them as y_pred, and probabilities as y_score.",
+        )
     auc = report.ranking.roc_auc if report.ranking else None
     if auc is not None and auc < 0.5 - 1e-12:
         remedy = "Do the score columns follow labels?"
@@ -34,6 +44,12 @@ def findings(evaluation: Evaluation, report: Report) -> Findings:
             f"ROC AUC is {auc:.4g}, below the 0.5 of guessing: true rows tend to "
             f"get the lower scores. {remedy}",
         )
+
+
+def _are_hard(scores: Floats) -> bool:
+    # The first row nearly always settles it.
+    parts = scores[:1], scores
+    return all(((part == 0) | (part == 1)).all() for part in parts) and bool(np.ptp(scores))
 
 
 def passages(report: Report) -> Iterator[Passage]:

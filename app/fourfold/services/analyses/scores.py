@@ -7,7 +7,6 @@ from itertools import zip_longest
 import numpy as np
 
 from fourfold.evidence.slice import Evidence
-from fourfold.labels import shift_between
 from fourfold.metrics.averages import AVERAGES
 from fourfold.metrics.counts import Mask
 from fourfold.metrics.registry import AVERAGED_SCORES, SECTIONS
@@ -30,7 +29,7 @@ from fourfold.report.reports import Reply, Report
 from fourfold.report.scores import ClassScores, ScoreIntervals
 from fourfold.schemas.paths import ScorePath
 from fourfold.services.analysis import Analysis, Evaluation, Fields
-from fourfold.services.findings import Findings, labels_left_out, labels_where, some_labels
+from fourfold.services.findings import Findings, labels_left_out, some_labels
 from fourfold.services.sections import average, binary, overall, per_class
 
 HEADLINE = ("precision", "recall", "f1")
@@ -69,26 +68,24 @@ def findings(evaluation: Evaluation, report: Report) -> Findings:
                 f"{rows:,} of the rows have no labels and none predicted, and score 1 in samples. "
                 'Set zero_division to 0 to score them 0, or to "skip" to leave them out.',
             )
-    is_true, is_predicted = counts.support > 0, counts.predicted > 0
-    if (is_true == is_predicted).all():
+    is_true = counts.support > 0
+    if evidence.is_complete and (is_true != (counts.predicted > 0)).any():
+        yield from _about_unshared_labels(evidence, is_true)
+        yield from _about_predicted_only(evidence, is_true)
+
+
+def _about_unshared_labels(evidence: Evidence, is_true: Mask) -> Findings:
+    """In too few rows to be doubted."""
+    is_predicted = evidence.counts.predicted > 0
+    if (is_true & is_predicted).any() or min(is_true.sum(), is_predicted.sum()) < 2:
         return
-    true, predicted = (
-        set(labels_where(evidence, is_true)),
-        set(labels_where(evidence, is_predicted)),
-    )
-    recoded = true.isdisjoint(predicted) and min(len(true), len(predicted)) > 1
-    if classes.task != "multilabel" and len(true) == 2 and not evaluation.options.listed:
-        signs = {frozenset(true), frozenset(predicted)} == {frozenset((0, 1)), frozenset((-1, 1))}
-        recoded |= signs or bool(shift_between(true, predicted))
-    if recoded and "labels_disjoint" not in evidence.model.rows.origin.findings:
+    if "labels_disjoint" not in evidence.model.rows.origin.findings:
         yield (
             "labels_disjoint",
             f"The true labels are {some_labels(evidence, is_true, 3)} and the predicted ones "
             f"{some_labels(evidence, is_predicted, 3)}. If they are coded differently, rename "
             "them with label_map.",
         )
-    if evidence.is_complete:
-        yield from _about_predicted_only(evidence, is_true)
 
 
 def _about_predicted_only(evidence: Evidence, is_true: Mask) -> Findings:

@@ -26,9 +26,9 @@ LIKE_A_NUMBER = re.compile(r"\W{0,2}\d[\d., ]*\W?")
 PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
 SCORES = {
     "binary.recall": ("recall", "positive"),
-    "binary.fpr": ("false positive rate", "negative"),
+    "binary.fpr": ("the false positive rate", "negative"),
     "overall.accuracy": ("accuracy", ""),
-    "overall.subset_accuracy": ("exact matches", ""),
+    "overall.subset_accuracy": ("the share of exact matches", ""),
 }
 
 
@@ -89,7 +89,11 @@ def _described(spot: Spot, model: Evidence, own: Trials, old: Trials | None) -> 
     )
 
 
-def findings(evaluation: Evaluation, _: Report) -> Findings:
+def findings(evaluation: Evaluation, report: Report) -> Findings:
+    if report.weak_spots:
+        spot = report.weak_spots[0]
+        where = "".join(show(p.text) if p.kind == "name" else p.text for p in _where(spot))
+        yield "weak_spot", f"Where {where}, {_loss(spot)}."
     features = evaluation.features
     for feature in features:
         if example := _numbers_as_text(feature):
@@ -136,17 +140,22 @@ def _all_clear(report: Report, than: str) -> str:
     return f"No condition on one or two of the features makes {scores} reliably worse than {than}."
 
 
-def _sentence(spot: WeakSpot) -> Sentence:
-    (score, kind), rows = SCORES[spot.score], counted(spot.n, "row")
-    said = f"{score} {figure(spot.value)} on {rows}, against {figure(spot.elsewhere)} elsewhere"
+def _loss(spot: WeakSpot) -> str:
+    (score, _), rows = SCORES[spot.score], counted(spot.n, "row")
     if spot.champion is not None:
-        said = (
+        return (
             f"{score} goes from {figure(spot.champion)} to {figure(spot.challenger)} on {rows}, "
             f"against a change of {figure(spot.elsewhere, '+')} elsewhere"
         )
+    value, elsewhere = figure(spot.value), figure(spot.elsewhere)
+    return f"{score} is {value} on {rows}, against {elsewhere} elsewhere"
+
+
+def _sentence(spot: WeakSpot) -> Sentence:
+    _, kind = SCORES[spot.score]
     chance = "p < 0.0001" if spot.p_value < 1e-4 else f"p = {spot.p_value:.2g}"
     behind = f"{spot.out_of:,} {kind} in the spot; " if kind else ""
-    return [*_where(spot), Cell(f": {said}", aside=behind + chance)]
+    return [*_where(spot), Cell(f": {_loss(spot)}", aside=behind + chance)]
 
 
 def _where(spot: WeakSpot) -> Sentence:
