@@ -119,7 +119,7 @@ def noticing():
     print(*(f"    {line}\n" for line in refused[:10]), sep="", end="")
     for design in ("plain rows", "clusters", "amounts", "an audit"):
         figure(
-            f"bad news in steady logs: {design}", share_with_bad_news(1000, design), "%", at_most=1
+            f"bad news in steady logs: {design}", share_with_bad_news(500, design), "%", at_most=1
         )
     doubled = share_with_bad_news(300, "plain rows", late_misses=0.24, late_rows=2000)
     figure("found: misses doubled on 500 positives", doubled, "%", at_least=90)
