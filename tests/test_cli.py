@@ -1,12 +1,14 @@
 import json
 import os
+import re
 import subprocess
 
 import pytest
 from typer.core import TyperGroup
 from typer.testing import CliRunner
 
-from fourfold import cli
+from fourfold import __version__, cli
+from fourfold.schemas.options import Options
 from tests.server import FOURFOLD
 
 ROWS = "truth;guess;n\nja;ja;9\nja;nein;1\nnein;nein;10\n"
@@ -122,6 +124,38 @@ SHY = """evaluate shy.csv --truth-file truth.csv --count n --id id \
 def test_exit_statuses_of_the_other_jobs(in_process, line, status, words):
     result = in_process(line)
     assert (result.exit_code, words in result.output) == (status, True), result.output
+
+
+def test_flags_are_the_options_of_the_same_name(in_process):
+    start = "evaluate truth.csv --y-score n --format json"
+    check = {"score": "recall", "min": 0.1}
+    options = {"score_kind": "percent", "threshold": 0.5, "confidence_level": 0.9, "curves": True}
+    options |= {"scores": ["lift", "fdr"], "labels": [1, 0], "require": [check]}
+    flags = "--score-kind percent --threshold .5 --confidence-level 0.9 --curves --scores lift"
+    flags += f" --scores fdr --labels [1,0] --require '{json.dumps(check)}'"
+    reports = [
+        json.loads(in_process(f"{start} {given}").stdout)
+        for given in (flags, f"--options '{json.dumps(options)}'")
+    ]
+    assert reports[0] == reports[1]
+    assert reports[0]["threshold"]["value"] == 0.5
+    twice = in_process(f"""{start} --beta 2 --options '{{"beta": 3}}'""")
+    assert (twice.exit_code, "twice" in twice.output) == (2, True)
+
+
+def test_help_lists_every_option_and_version_is_the_packages(in_process):
+    shown = in_process("evaluate --help").output + in_process("compare --help").output
+    flags = set(re.findall(r"--([a-z-]+)", shown))
+    assert {name.replace("_", "-") for name in Options.model_fields} <= flags
+    assert in_process("--version").output == f"fourfold {__version__}\n"
+
+
+@pytest.mark.slow
+def test_a_terminal_gets_text_and_a_pipe_gets_markdown():
+    screen, terminal = os.openpty()
+    subprocess.run([FOURFOLD, "evaluate", "-", *COLUMNS], input=ROWS, text=True, stdout=terminal)
+    assert os.read(screen, 2**16).startswith(b"Classifier report: ")
+    assert fourfold("evaluate", "-", *COLUMNS).stdout.startswith("## Classifier report")
 
 
 def test_a_crash_does_not_exit_as_a_failed_gate_does(in_process, monkeypatch):

@@ -79,7 +79,7 @@ def send(api, form, table, used):
 def objections(used, form):
     rules = {
         "cluster": "cluster" in used
-        and not used & {"confidence_level", "features"}
+        and not used & {"confidence_level", "features", "buckets", "cross"}
         and form != "compare",
         "count": {"count", "sample_weight"} <= used,
         "features": {"features", "sample_weight"} <= used,

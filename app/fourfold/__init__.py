@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from fourfold.client import Client
     from fourfold.report.reports import ComparisonReport, Report
     from fourfold.scoring import scorer
+    from fourfold.training import for_trainer
 
 __all__ = [
     "Accumulator",
@@ -24,6 +25,7 @@ __all__ = [
     "evaluate",
     "evaluate_counts",
     "evaluate_multilabel",
+    "for_trainer",
     "glossary",
     "scorer",
 ]
@@ -38,6 +40,7 @@ _MODULES = {
     "evaluate": "calls",
     "evaluate_counts": "calls",
     "evaluate_multilabel": "calls",
+    "for_trainer": "training",
     "glossary": "calls",
     "scorer": "scoring",
 }

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sized
 from typing import Any, Self, Unpack
 
-from fourfold.calls import Column, with_overlap_scores
+from fourfold.calls import ClassKeywords, Column, with_overlap_scores
 from fourfold.errors import InputError, Path, field_name, shorten, show_some
 from fourfold.metrics.tally import PIECE
-from fourfold.operations import EVALUATE
+from fourfold.operations import EVALUATE, MULTILABEL, Operation
 from fourfold.readers.arrays import check_indexes
 from fourfold.readers.batches import (
     COUNT,
@@ -19,13 +19,14 @@ from fourfold.readers.batches import (
     joined,
     read_batch,
 )
+from fourfold.readers.class_names import about_class_names, with_class_names
 from fourfold.readers.fields import columns_of, with_columns
 from fourfold.readers.flatten import CLUSTER, flattened, needs_clusters, refuse_one_hot
 from fourfold.readers.keywords import named_columns, plain
 from fourfold.report.reports import Report
 from fourfold.schemas.base import validate
-from fourfold.schemas.options import Json, OptionKeywords, Options
-from fourfold.schemas.requests import EvaluateRequest
+from fourfold.schemas.options import Json, Options
+from fourfold.schemas.requests import RowsRequest
 from fourfold.schemas.roles import ROLES
 
 # A batch takes at least as much memory as this many rows, however few it holds.
@@ -42,8 +43,24 @@ class Accumulator:
     _items = 0
     """With `flatten`, how many images or sentences have been numbered as clusters."""
 
-    def __init__(self, *, flatten: bool = False, **options: Unpack[OptionKeywords]) -> None:
-        self._flatten, self._options = flatten, _checked(options)
+    _multilabel = False
+
+    def __init__(self, *, flatten: bool = False, **options: Unpack[ClassKeywords]) -> None:
+        self._multilabel = bool(options.pop("multilabel", False))
+        if flatten and self._multilabel:
+            raise InputError(
+                "conflicting_options", "cannot be combined with multilabel.", "flatten"
+            )
+        self._flatten, self._options = flatten, _checked(options, self._operation)
+        self.reset()
+
+    @property
+    def _operation(self) -> Operation[Report]:
+        return MULTILABEL if self._multilabel else EVALUATE
+
+    def reset(self) -> None:
+        """Forget the rows, as at the end of an epoch. The options stay."""
+        self._items = 0
         self._kinds: Kinds = {}
         self._forms: dict[Path, str] = {}
         self._batches: list[Batch] = []
@@ -80,7 +97,7 @@ class Accumulator:
         if kinds:
             self._check_same_columns(columns)
         else:
-            kinds = _kinds_of(columns, self._options)
+            kinds = self._kinds_of(columns, self._options)
             counts_rows = _can_count(kinds, self._options)
         # Clusters stay apart, but within a batch their identical rows can still be counted.
         unclustered = {path: kind for path, kind in kinds.items() if path != CLUSTER}
@@ -113,11 +130,11 @@ class Accumulator:
         self._items += other._items
         return self
 
-    def report(self, **options: Unpack[OptionKeywords]) -> Report:
+    def report(self, **options: Unpack[ClassKeywords]) -> Report:
         """The report on the rows so far. Options replace the accumulator's, for this report."""
         if not self._batches:
             raise InputError("empty_input", "There are no rows yet. Call update first.")
-        chosen = _checked({**self._options, **options})
+        chosen = _checked({**self._options, **options}, self._operation)
         whole = joined(self._batches, self._kinds)
         if self._counts_rows:
             whole = distinct_rows(whole)
@@ -130,9 +147,13 @@ class Accumulator:
         source = Joined(whole, is_counted)
 
         def run(fields: Json) -> Report:
-            return EVALUATE.job(fields, source).run()
+            with about_class_names(chosen):
+                return self._operation.job(fields, source).run()
 
         fields = with_columns(chosen, source.values())
+        if self._multilabel and whole[Y_TRUE].header is not None:
+            fields.setdefault("format", "indicators")
+        fields = with_class_names(fields, self._multilabel)
         return with_overlap_scores(run, fields) if self._flatten else run(fields)
 
     def _add(
@@ -165,7 +186,17 @@ class Accumulator:
         return self._flatten and is_tested and CLUSTER not in columns
 
     def _settings(self) -> dict[str, object]:
-        return {"flatten": self._flatten, **vars(validate(Options, self._options))}
+        own: dict[str, object] = {"flatten": self._flatten, "multilabel": self._multilabel}
+        own["class_names"] = self._options.get("class_names")
+        return vars(validate(Options, _without_names(self._options))) | own
+
+    def _kinds_of(self, columns: Mapping[Path, Any], options: Json) -> Kinds:
+        request = validate(self._operation.request, with_columns(_without_names(options), columns))
+        assert isinstance(request, RowsRequest)
+        kinds = {given.path: given.kind for given in request.columns()}
+        if not kinds.keys() & {("y_pred",), ("y_score",)}:
+            raise InputError("missing_field", "is required, unless y_score is sent.", "y_pred")
+        return kinds
 
     def _check_same_columns(self, columns: Mapping[Path, object]) -> None:
         if columns.keys() != self._kinds.keys():
@@ -178,7 +209,7 @@ class Accumulator:
         """Some options decide how the rows are kept."""
         complaint = "must be given to Accumulator(…), before the rows are added."
         kinds = {path: kind for path, kind in self._kinds.items() if path != CLUSTER}
-        if _kinds_of(dict.fromkeys(kinds, ()), options) != kinds:
+        if self._kinds_of(dict.fromkeys(kinds, ()), options) != kinds:
             raise InputError("conflicting_options", complaint, "buckets")
         if is_counted and options.get("mistakes"):
             raise InputError("conflicting_options", complaint, "mistakes")
@@ -192,24 +223,20 @@ def _clusters_differ() -> InputError:
     return InputError("conflicting_options", "must be in every batch or in none.", *CLUSTER)
 
 
-def _checked(options: Mapping[str, object]) -> dict[str, Any]:
+def _checked(options: Mapping[str, object], operation: Operation[Report]) -> dict[str, Any]:
     """A copy of the options, as JSON would hold them."""
     for name in options:
         if name in ROLES or name == "id":
             raise InputError("unknown_field", "is a column. Give it to update(…).", name)
-    given = EvaluateRequest.given(plain(options), EvaluateRequest.takes)
-    for outcome in validate(Options, given).cost_columns:
+    given = operation.request.given(plain(options), [*operation.request.takes, "class_names"])
+    for outcome in validate(Options, _without_names(given)).cost_columns:
         complaint = "must be one number here. For a price per row, call evaluate."
         raise InputError("invalid_value", complaint, "costs", outcome)
     return given
 
 
-def _kinds_of(columns: Mapping[Path, Any], options: Json) -> Kinds:
-    request = validate(EvaluateRequest, with_columns(options, columns))
-    kinds = {given.path: given.kind for given in request.columns()}
-    if not kinds.keys() & {("y_pred",), ("y_score",)}:
-        raise InputError("missing_field", "is required, unless y_score is sent.", "y_pred")
-    return kinds
+def _without_names(options: Json) -> Json:
+    return {name: value for name, value in options.items() if name != "class_names"}
 
 
 def _can_count(kinds: Kinds, options: Json) -> bool:

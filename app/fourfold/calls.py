@@ -1,27 +1,31 @@
 """The Python API. Its calls are the same whether they run here or on a server."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar, Unpack
 
 from fourfold.errors import InputError
-from fourfold.operations import COMPARE, COUNTS, EVALUATE, MULTILABEL, Operation
+from fourfold.operations import COMPARE, COUNTS, EVALUATE, MULTILABEL, OPERATIONS, Operation
 from fourfold.readers.advice import advised
 from fourfold.readers.arrays import check_indexes, is_a
+from fourfold.readers.class_names import about_class_names, with_class_names
 from fourfold.readers.fields import columns_of, with_columns
 from fourfold.readers.flatten import CLUSTER, flattened, needs_clusters, refuse_one_hot
 from fourfold.readers.keywords import as_mapping, named_columns, plain
 from fourfold.readers.repeats import as_counted_rows
-from fourfold.readers.request import ColumnSource
+from fourfold.readers.request import ColumnSource, holds_tags
 from fourfold.report.replies import GlossaryEntry
 from fourfold.report.reports import ComparisonReport, Reply, Report
 from fourfold.report.scores import add_overlap_names
 from fourfold.schemas.base import validate
+from fourfold.schemas.help import with_keywords
 from fourfold.schemas.options import Json, Number, OptionKeywords
 from fourfold.schemas.roles import ROLES
 from fourfold.services import glossary as registry
+from fourfold.services.evaluate import scores_alone
 
 Result = TypeVar("Result", bound=Reply)
 Column = object
@@ -41,7 +45,11 @@ TABLE_KEYWORDS = (
 )
 
 
-class RowKeywords(OptionKeywords, total=False):
+class ClassKeywords(OptionKeywords, total=False):
+    class_names: Iterable[str] | Mapping[Any, str] | None
+
+
+class RowKeywords(ClassKeywords, total=False):
     """For type checkers, which cannot read `ROLES`. A test keeps the two in step."""
 
     score_labels: Column
@@ -51,12 +59,8 @@ class RowKeywords(OptionKeywords, total=False):
     strata: Column
     slices: Mapping[str, Column] | Sequence[str] | None
     features: Mapping[str, Column] | Column | None
-    """Columns by name, or a frame of them. With `data`, also their names, or `"*"`."""
     data: object
-    """A pandas, Polars or Arrow table, or the path of a file or of a folder of Parquet parts. To
-    compare, also a list with one per model."""
     truth_file: object
-    """A second table or path with the true labels, joined on `id` or `by_position`."""
     id: Column
     truth_id: str
     by_position: bool
@@ -146,6 +150,17 @@ class Evaluator(ABC):
 
     def _call(
         self, operation: Operation[Result], fields: dict[str, Any], flatten: bool = False
+    ) -> Result:
+        if fields.get("class_names") is None:
+            fields.pop("class_names", None)
+            return self._call_by_labels(operation, fields, flatten)
+        has_tags = operation.request is MULTILABEL.request or bool(fields.get("multilabel"))
+        has_tags |= operation is COMPARE and not flatten and holds_tags(fields)
+        with about_class_names(fields):
+            return self._call_by_labels(operation, with_class_names(fields, has_tags), flatten)
+
+    def _call_by_labels(
+        self, operation: Operation[Result], fields: dict[str, Any], flatten: bool
     ) -> Result:
         layout = _pop_table_keywords(fields)
         if layout and "data" not in layout:
@@ -237,6 +252,15 @@ def glossary() -> dict[str, GlossaryEntry]:
     return {entry["name"]: entry for entry in registry.glossary()["scores"]}
 
 
+def scores_of(fields: dict[str, Any], is_multilabel: bool = False) -> Report:
+    """A report with the scores and nothing else."""
+    return _local._call(_FOR_TAG_SCORES if is_multilabel else _FOR_SCORES, fields)
+
+
+_FOR_SCORES, _FOR_TAG_SCORES = (replace(o, service=scores_alone) for o in (EVALUATE, MULTILABEL))
+for _operation in OPERATIONS.values():
+    _method = getattr(Evaluator, _operation.name)
+    _method.__doc__ = with_keywords(_method, _operation.request)
 _local = Local()
 evaluate = _local.evaluate
 evaluate_multilabel = _local.evaluate_multilabel

@@ -1,10 +1,8 @@
 """The `fourfold` command."""
 
-import inspect
 import os
 import sys
 import traceback
-from collections.abc import Callable, Iterable
 from glob import glob
 from pathlib import Path
 from typing import Annotated, Any, Literal, NoReturn, TypeVar
@@ -14,21 +12,24 @@ from pydantic import ValidationError
 from typer.core import TyperCommand, TyperGroup
 
 from fourfold.errors import InputError, show, within
+from fourfold.flags import OPTION_FLAGS, column, options_in, with_flags
 from fourfold.limits import Limits, LocalLimits, applied
 from fourfold.operations import COMPARE, EVALUATE, MULTILABEL, Operation
 from fourfold.progress import progress
 from fourfold.readers.json_text import parse_json
+from fourfold.report import reports
 from fourfold.report.reports import Format, Reply
-from fourfold.schemas.roles import MULTILABEL_ROLES, ROLES, TABLE_COMPARISON_ROLES, Role
+from fourfold.schemas.requests import TableComparison
+from fourfold.schemas.roles import MULTILABEL_ROLES, ROLES, TABLE_COMPARISON_ROLES
 from fourfold.schemas.upload import FILE_FIELDS, Uploaded
 from fourfold.settings import Settings
+from fourfold.version import __version__
 
 GATE_NOT_PASSED, BAD_INPUT, CRASHED = 1, 2, 3
 # The other arguments are fields of the route's form.
-COMMAND_ONLY = ("format", "chart", "multilabel", "on_inconclusive")
+COMMAND_ONLY = ("format", "chart", "multilabel", "on_inconclusive", "options", *OPTION_FLAGS)
 
 Configured = TypeVar("Configured", bound=Limits)
-Command = Callable[..., None]
 
 
 class Commands(TyperGroup):
@@ -45,7 +46,7 @@ class Commands(TyperGroup):
 
 main = typer.Typer(
     cls=Commands,
-    help="Evaluate classifiers. Settings come from FOURFOLD_* environment variables.",
+    rich_markup_mode="markdown",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -66,35 +67,20 @@ class EveryArgument(TyperCommand):
         return super().parse_args(ctx, args)
 
 
-def column(help: str) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(help=help, metavar="COLUMN", show_default=False)
-    return option
+def show_version(is_wanted: bool) -> None:
+    if is_wanted:
+        typer.echo(f"fourfold {__version__}")
+        raise typer.Exit
 
 
-def column_options(roles: Iterable[Role], before: str) -> Callable[[Command], Command]:
-    """Give a command an option for each role, listed before the named parameter.
-
-    Typer reads a command's options from its signature, so they are put there in place of `**`.
-    """
-
-    def add_options(command: Command) -> Command:
-        signature = inspect.signature(command)
-        parameters = [p for p in signature.parameters.values() if p.kind != p.VAR_KEYWORD]
-        position = list(signature.parameters).index(before)
-        parameters[position:position] = map(column_parameter, roles)
-        command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-        command.__annotations__ = {each.name: each.annotation for each in parameters}
-        return command
-
-    return add_options
-
-
-def column_parameter(role: Role) -> inspect.Parameter:
-    option, kind = column(role.command_help), inspect.Parameter.POSITIONAL_OR_KEYWORD
-    if role.cardinality == "one":
-        return inspect.Parameter(role.name, kind, default="", annotation=Annotated[str, option])
-    names = Annotated[list[str] | None, option]
-    return inspect.Parameter(role.name, kind, default=None, annotation=names)
+@main.callback()
+def commands(
+    version: Annotated[
+        bool,
+        typer.Option("--version", help="Show the version.", callback=show_version, is_eager=True),
+    ] = False,
+) -> None:
+    """Evaluate classifiers. Settings come from FOURFOLD_* environment variables."""
 
 
 @main.command(cls=EveryArgument)
@@ -129,10 +115,12 @@ TruthSheet = Annotated[str, typer.Option(help="The truth file's sheet, if it is 
 Options = Annotated[
     list[str] | None,
     typer.Option(
-        help="Any other option, or @FILE that holds them; may be repeated.", metavar="JSON"
+        help="Options as one object, or @FILE that holds it; may be repeated.", metavar="JSON"
     ),
 ]
-Output = Annotated[Format, typer.Option()]
+Output = Annotated[
+    Format | None, typer.Option(help="The default is text on a terminal, and markdown elsewhere.")
+]
 Chart = Annotated[str, typer.Option(help="With --format svg: matrix, roc, pr and so on.")]
 OnInconclusive = Annotated[
     Literal["fail", "pass"], typer.Option(help="With pass, a gate that only lacks rows exits 0.")
@@ -141,21 +129,21 @@ FORMATS = "CSV, TSV, JSON, JSON Lines, Parquet, Arrow, xlsx or a folder"
 
 # `evaluate` also does the multilabel job, in which more of its options may be repeated.
 EVALUATE_ROLES = (ROLES | MULTILABEL_ROLES).values()
-# `compare` lists the truth and the models' outputs, then how to tell the models, then the rest.
-COMPARED = [
-    MULTILABEL_ROLES["y_true"],
-    *(r for r in TABLE_COMPARISON_ROLES.values() if r.is_output),
-]
-NOT_COMPARED = [r for r in TABLE_COMPARISON_ROLES.values() if not (r.is_required or r.is_output)]
+COMPARE_ROLES = (TABLE_COMPARISON_ROLES | {"y_true": MULTILABEL_ROLES["y_true"]}).values()
 
 
 @main.command(cls=EveryArgument)
-@column_options(EVALUATE_ROLES, before="positive_label")
+@with_flags(EVALUATE_ROLES, [*EVALUATE.request.takes, *MULTILABEL.request.takes])
 def evaluate(
     context: typer.Context,
     file: Annotated[
         list[str], typer.Argument(help=f"{FORMATS}; - for standard input. Several are stacked.")
     ],
+    format: Output = None,
+    chart: Chart = "",
+    on_inconclusive: OnInconclusive = "fail",
+    options: Options = None,
+    *,
     positive_label: Positive = "",
     multilabel: Multilabel = False,
     separator: Separator = "",
@@ -167,22 +155,22 @@ def evaluate(
     encoding: Encoding = "",
     sheet: Sheet = "",
     truth_sheet: TruthSheet = "",
-    options: Options = None,
-    format: Output = "markdown",
-    chart: Chart = "",
-    on_inconclusive: OnInconclusive = "fail",
-    **columns: object,
+    **flags: object,
 ) -> None:
     """Evaluate a file, with no server. Exits 1 if a gate does not pass, and 2 on bad input."""
     run(MULTILABEL if multilabel else EVALUATE, context.params)
 
 
 @main.command(cls=EveryArgument)
-@column_options(COMPARED, before="model")
-@column_options(NOT_COMPARED, before="positive_label")
+@with_flags(COMPARE_ROLES, TableComparison.takes)
 def compare(
     context: typer.Context,
     file: Annotated[list[str], typer.Argument(help=f"One table, or one per model: {FORMATS}.")],
+    format: Output = None,
+    chart: Chart = "",
+    on_inconclusive: OnInconclusive = "fail",
+    options: Options = None,
+    *,
     model: Annotated[str, column("In a long table, names each row's model.")] = "",
     champion: Annotated[
         str,
@@ -199,11 +187,7 @@ def compare(
     encoding: Encoding = "",
     sheet: Sheet = "",
     truth_sheet: TruthSheet = "",
-    options: Options = None,
-    format: Output = "markdown",
-    chart: Chart = "",
-    on_inconclusive: OnInconclusive = "fail",
-    **columns: object,
+    **flags: object,
 ) -> None:
     """Compare models on the same rows. Exits 1 if a gate does not pass, and 2 on bad input."""
     said = ['{"multilabel": true}'] if multilabel else []
@@ -211,12 +195,14 @@ def compare(
 
 
 def run(operation: Operation[Reply], arguments: dict[str, Any]) -> None:
+    usual: Format = "text" if sys.stdout.isatty() else "markdown"
+    output = reports.Output(arguments["format"] or usual, arguments["chart"])
     try:
         with applied(from_environment(LocalLimits)), progress("Reading") as next_step:
             job = operation.upload_job(as_form(operation, arguments))
             next_step(f"Evaluating {len(job.prepared.dataset):,} rows")
-            report = job.run()
-        content = report.render(arguments["format"], arguments["chart"])
+            report = job.for_output(output).run()
+        content = report.render(*output)
         sys.stdout.buffer.write(content.rstrip() + b"\n")
     except InputError as error:
         stop(error.message)
@@ -228,7 +214,7 @@ def run(operation: Operation[Reply], arguments: dict[str, Any]) -> None:
 def as_form(operation: Operation[Reply], arguments: dict[str, Any]) -> dict[str, Any]:
     """The arguments are the fields of the route's form."""
     assert operation.form
-    form: dict[str, Any] = {}
+    form: dict[str, Any] = {"options": merged_options(arguments)}
     for name, given in arguments.items():
         flag = f"--{name.replace('_', '-')}"
         # --no-header gives False, which is a value. For any other flag, False is the default.
@@ -241,9 +227,7 @@ def as_form(operation: Operation[Reply], arguments: dict[str, Any]) -> dict[str,
         values = list(given) if isinstance(given, list | tuple) else [given]
         if name in FILE_FIELDS:
             values = [file for value in values for file in files_named(value)]
-        if name == "options":
-            form[name] = merged_options(values)
-        elif name in operation.form.repeatable():
+        if name in operation.form.repeatable():
             form[name] = values
         elif len(values) == 1:
             form[name] = values[0]
@@ -260,10 +244,10 @@ def files_named(argument: str) -> list[object]:
     return list(matches or [argument])
 
 
-def merged_options(texts: list[str]) -> dict[str, Any]:
-    """Several `--options` as one. The checks of their gates add up."""
-    merged: dict[str, Any] = {}
-    for text in texts:
+def merged_options(arguments: dict[str, Any]) -> dict[str, Any]:
+    """The flags and each `--options` as one. The checks of their gates add up."""
+    merged = options_in(arguments)
+    for text in arguments["options"] or ():
         with within("--options"):
             options = parse_json(content_of(text))
         if not isinstance(options, dict):
@@ -275,7 +259,7 @@ def merged_options(texts: list[str]) -> dict[str, Any]:
             elif earlier is None:
                 merged[name] = value
             elif value not in (earlier, None):
-                stop(f"--options sets {show(name)} twice, to different values. Keep one.")
+                stop(f"The option {show(name)} is set twice, to different values. Keep one.")
     return merged
 
 

@@ -44,6 +44,8 @@ class LocalLimits(Limits):
 
     max_body_bytes: PositiveInt = Field(default_factory=_machine_memory)
     max_rows: PositiveInt = sys.maxsize
+    max_groups: PositiveInt = 100_000
+    max_models: PositiveInt = 100
 
 
 @cache

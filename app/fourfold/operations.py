@@ -4,9 +4,9 @@ Routes, platform routes, Swagger, the command and the Python API are all made fr
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from fourfold.dataset.prepare import Prepared, prepare
 from fourfold.errors import Fix, InputError
@@ -15,7 +15,7 @@ from fourfold.readers.matrices import dataset_of_counts
 from fourfold.readers.request import ColumnSource, Decoded, dataset_of, decode_columns, holds_tags
 from fourfold.remedies import Fields, offering_remedies
 from fourfold.report.replies import TablePreview
-from fourfold.report.reports import ComparisonReport, Reply, Report
+from fourfold.report.reports import ComparisonReport, Output, Reply, Report
 from fourfold.report.sections import Source
 from fourfold.schemas.base import validate
 from fourfold.schemas.matrices import CountsRequest
@@ -59,6 +59,13 @@ class Job(Generic[Result]):
     service: Callable[[Prepared], Result]
     prepared: Prepared
     source: Source | None
+
+    def for_output(self, output: Output) -> Self:
+        """A document with pictures draws the curves, whether or not they were asked for."""
+        if not output.has_pictures:
+            return self
+        options = self.prepared.options.model_copy(update={"curves": True})
+        return replace(self, prepared=replace(self.prepared, options=options))
 
     def run(self) -> Result:
         # The request is not kept, to free its rows. No fix from here on depends on it.

@@ -1,15 +1,14 @@
 """Scorers for scikit-learn's searches and cross-validation. scikit-learn itself is not needed."""
 
 import warnings
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Mapping
 from importlib import import_module
 from math import inf, nan
 from typing import Any, Literal, Unpack
 
 import numpy as np
 
-from fourfold.calls import Column, evaluate
+from fourfold.calls import Column, scores_of
 from fourfold.dataset.columns import Labels
 from fourfold.errors import InputError, show, within
 from fourfold.labels import conventional_pair
@@ -17,11 +16,11 @@ from fourfold.metrics.counts import Counts
 from fourfold.metrics.ranking_scores import k_of
 from fourfold.readers.arrays import decode_array
 from fourfold.readers.keywords import plain
-from fourfold.render.flat import numbers_of
+from fourfold.render.lookup import is_optional, score_at
 from fourfold.report.reports import Report
 from fourfold.schemas.base import validate
 from fourfold.schemas.options import FOR_CLASSES, FOR_MATRIX, OptionKeywords, Options
-from fourfold.schemas.paths import ScorePath, read_any, read_score_names
+from fourfold.schemas.paths import ScorePath, read_loosely
 from fourfold.schemas.requests import EvaluateRequest
 
 Output = Literal["decisions", "ranking", "probabilities"]
@@ -45,14 +44,8 @@ class Scorer:
         self.names, self.as_dict = names, as_dict
         self.options: dict[str, Any] = EvaluateRequest.given(plain(options), EvaluateRequest.takes)
         checked = validate(Options, self.options)
-        if not names:
-            raise InputError("missing_field", 'Name a score, as in scorer("mcc").')
-        paths = list(map(_path_of, names))
-        for path in paths:
-            for needed in filter(None, (path.score.needs, path.spec.needs)):
-                if not getattr(checked, needed):
-                    raise InputError("missing_field", f"is required for {path}.", needed)
-        outputs = set(map(_output_for, paths))
+        paths = paths_of(names, checked).values()
+        outputs = set(map(output_for, paths))
         for output, own in OPTIONS_OF.items():
             checked.refuse_unless(output in outputs, f"a score of the {output}", *own)
         if "score_kind" in self.options:
@@ -76,13 +69,13 @@ class Scorer:
         reports = {}
         for need in dict.fromkeys(needs.values()):
             own = [paths[name] for name in paths if needs[name] == need]
-            reports[need] = evaluate(**rows, **self._fields(own, need[1], estimator, X, y_true))
+            reports[need] = scores_of(rows | self._fields(own, need[1], estimator, X, y_true))
         values = {name: _signed(reports[needs[name]], path) for name, path in paths.items()}
         return values if self.as_dict else values[self.names[0]]
 
     def _needs(self, path: ScorePath, estimator: Any) -> tuple[Output, str]:
         """The output and the method that gives it, chosen as scikit-learn's scorers do."""
-        output, methods = _output_for(path), ["predict_proba", "decision_function"]
+        output, methods = output_for(path), ["predict_proba", "decision_function"]
         if output == "decisions" and "threshold" not in self.options:
             methods = ["predict"]
         elif output == "probabilities":
@@ -111,6 +104,13 @@ class Scorer:
             return fields | {"y_pred": estimator.predict(X)}
 
         scores = _scores_by_class(estimator, method, X, classes)
+        if unseen := [
+            each for each in _with_unseen(classes, y_true, fields) if each not in classes
+        ]:
+            # The estimator gives no chance to a class that its training lacked.
+            lowest = 0 if method == "predict_proba" else scores.min() - 1
+            scores = np.pad(scores, [(0, 0), (0, len(unseen))], constant_values=lowest)
+            classes = [*classes, *unseen]
         listed = fields.setdefault("labels", classes)
         if not isinstance(listed, list) or set(listed) != set(classes):
             complaint = "must list each of the estimator's classes, since each has a score."
@@ -125,14 +125,27 @@ class Scorer:
 
     def _options_for(self, paths: list[ScorePath]) -> dict[str, Any]:
         """Those that apply to these scores, and those that make a report show them."""
-        output = _output_for(paths[0])
+        output = output_for(paths[0])
         others = {name for each, own in OPTIONS_OF.items() if each != output for name in own}
         options = {name: value for name, value in self.options.items() if name not in others}
-        options["scores"] = [path.score.name for path in paths if _is_optional(path)] or None
-        # The estimator's own classes name its answers, so only a bad model would raise this doubt.
-        options["accept"] = [*options.get("accept", ()), "labels_disjoint"]
-        options["top_k"] = [k for path in paths if (k := k_of(path.score))] or None
-        return options
+        return options | options_showing(paths, options)
+
+    # TunedThresholdClassifierCV reads these three, and makes the predictions itself.
+    _sign = 1
+
+    @property
+    def _kwargs(self) -> dict[str, Any]:
+        return {"pos_label": self.options.get("positive_label")}
+
+    def _score_func(
+        self, y_true: Column, y_pred: Column, sample_weight: Column = None, pos_label: object = None
+    ) -> float:
+        [path, *others] = map(_path_of, self.names)
+        if others or output_for(path) != "decisions" or "threshold" in self.options:
+            message = "A threshold is tuned for one score of the predictions, such as mcc or cost."
+            raise InputError("conflicting_options", message)
+        rows = {"y_true": y_true, "y_pred": y_pred, "sample_weight": sample_weight}
+        return _signed(scores_of(rows | self._options_for([path])), path)
 
     # scikit-learn asks these two before it passes sample_weight, without and with metadata routing.
     def _accept_sample_weight(self) -> bool:
@@ -150,16 +163,45 @@ def scorer(*names: str | Iterable[str], **options: Unpack[OptionKeywords]) -> Sc
     Larger is better, so a score such as `log_loss` is negated. Several names, or a list, give
     a dictionary by those names. A score that the truth leaves undefined is NaN, with a warning.
     """
-    listed: list[str] = []
-    for each in names:
-        listed += [each] if isinstance(each, str) or not isinstance(each, Iterable) else each
     is_one_name = len(names) == 1 and isinstance(names[0], str)
-    return Scorer(listed, not is_one_name, options)
+    return Scorer(names_in(names), not is_one_name, options)
+
+
+def names_in(arguments: Iterable[str | Iterable[str]]) -> list[str]:
+    names: list[str] = []
+    for each in arguments:
+        names += [each] if isinstance(each, str) or not isinstance(each, Iterable) else each
+    return names
+
+
+def paths_of(names: list[str], options: Options) -> dict[str, ScorePath]:
+    if not names:
+        raise InputError("missing_field", 'Name a score, such as "mcc" or "macro.f1".')
+    paths = {name: _path_of(name) for name in names}
+    for path in paths.values():
+        for needed in filter(None, (path.score.needs, path.spec.needs)):
+            if not getattr(options, needed):
+                raise InputError("missing_field", f"is required for {path}.", needed)
+    return paths
+
+
+def options_showing(paths: Collection[ScorePath], options: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that make a report hold these scores, however bad the model is."""
+    ks = [k for path in paths if (k := k_of(path.score))]
+    return ({"top_k": ks} if ks else {}) | {
+        "scores": [path.score.name for path in paths if is_optional(path)] or None,
+        # A model's own classes name its answers and order its scores.
+        "accept": [*options.get("accept", ()), "labels_disjoint", "scores_disagree"],
+    }
 
 
 def _path_of(name: str) -> ScorePath:
     with within("score"):
-        path = read_any(name)
+        # scikit-learn's neg_log_loss is log_loss here, since every loss is negated.
+        is_negated = isinstance(name, str) and name.startswith("neg_")
+        path = read_loosely(name.removeprefix("neg_") if is_negated else name)
+        if is_negated and path.score.better != "lower":
+            raise InputError("invalid_value", f"is {show(name)}, but {path} is no loss.")
         if path.spec.about == "each_class":
             remedy = f"Use macro.{path.score.name}, or {path.score.name} with positive_label."
             raise InputError("invalid_value", f"is {show(name)}, which is no one number. {remedy}")
@@ -168,16 +210,9 @@ def _path_of(name: str) -> ScorePath:
     return path
 
 
-def _output_for(path: ScorePath) -> Output:
+def output_for(path: ScorePath) -> Output:
     source = path.spec.source
     return source if source in ("ranking", "probabilities") else "decisions"
-
-
-def _is_optional(path: ScorePath) -> bool:
-    """Whether a report holds it only if `scores` lists it."""
-    with suppress(InputError):
-        return not path.score.default and bool(read_score_names([path.score.name]))
-    return False
 
 
 def _with_unseen(classes: list[Any], y_true: Column, options: Mapping[str, Any]) -> list[Any]:
@@ -217,18 +252,13 @@ def _scores_pairs(estimator: Any) -> bool:
 
 
 def _signed(report: Report, path: ScorePath) -> float:
-    numbers = numbers_of(report)
-    if str(path) not in numbers:
-        message = f"The score {path} does not apply to this {report.task} estimator."
-        if path.spec.about == "positive_class":
-            message = f"The score {path} is of one class. Set positive_label to that class."
-        if path.section == "binary" and path.score.bounded:
-            message += f" For the mean over classes, use macro.{path.score.name}."
-        raise InputError("conflicting_options", message)
-    value = numbers[str(path)]
-    if value is None:
-        value = _in_place_of_undefined(report, path)
-    return float(-value if path.score.better == "lower" else value)
+    value = number_at(report, path)
+    return -value if path.score.better == "lower" else value
+
+
+def number_at(report: Report, path: ScorePath) -> float:
+    value = score_at(report, path)
+    return float(_in_place_of_undefined(report, path) if value is None else value)
 
 
 def _in_place_of_undefined(report: Report, path: ScorePath) -> float:

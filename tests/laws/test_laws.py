@@ -249,15 +249,19 @@ SHOWN = {
     "recall_at_fpr": "Recall at 20% FPR",
     "mistakes": "istakes",
     "confidence_level": "90% intervals",
+    "curves": "Curves",
+    "abstain": "answer",
+    "bins": "ECE",
+    "missing_truth": "labelled row",
 }
 
 
 @pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 2])
-def test_whatever_was_asked_for_shows_in_markdown_and_html(seed):
+def test_whatever_was_asked_for_shows_in_text_markdown_and_html(seed):
     request = draw(seed, rows=150, without=["threshold"])
     if is_refusal(reply := request.run()):
         return
-    for document in (reply.to_markdown(), reply.to_html()):
+    for document in (reply.to_text(), reply.to_markdown(), reply.to_html()):
         assert [
             name for name, words in SHOWN.items() if request.has(name) and words not in document
         ] == []

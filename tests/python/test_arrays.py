@@ -227,7 +227,7 @@ def test_the_servers_limits_on_size_do_not_apply(monkeypatch):
 
 
 def test_python_is_not_told_to_set_a_variable_that_it_ignores():
-    rows = np.arange(25_001)
+    rows = np.arange(100_001)
     for job in ({"y_true": rows}, {"y_true": rows % 2, "slices": {"g": rows}}):
         with pytest.raises(fourfold.InputError, match="more than") as refusal:
             fourfold.evaluate(y_pred=rows % 2, **job)

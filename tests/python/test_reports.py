@@ -60,9 +60,8 @@ def test_metrics_of_intervals_and_groups(report):
     assert "slices.age.2.binary.recall" not in flat
     assert not any(name.endswith("_low") for name in report.metrics(groups=True))
 
-    for flag in ("intervals", "groups"):
-        with pytest.raises(fourfold.InputError, match=f"{flag} needs a report with"):
-            fourfold.evaluate(Y_TRUE, Y_PRED).metrics(**{flag: True})
+    with pytest.raises(fourfold.InputError, match="intervals needs a report with"):
+        fourfold.evaluate(Y_TRUE, Y_PRED).metrics(intervals=True)
 
 
 def test_a_key_follows_from_its_own_names_alone_and_suits_mlflow():
@@ -95,26 +94,38 @@ def test_print_leads_with_the_gate(report):
     assert sorted(parts, key=text.index) == parts
 
 
-@pytest.mark.parametrize("classes", [2, 6, 40])
-def test_print_is_short(classes):
+@pytest.mark.parametrize("share", [0, 0.02, 0.5])
+@pytest.mark.parametrize("skill", [-2, 0, 2])
+def test_a_binary_report_prints_on_one_screen(share, skill):
     random = np.random.default_rng(0)
-    truth, *guesses = random.integers(classes, size=(10, 500))
+    truth = random.random(500) < share
+    scores = 1 / (1 + np.exp(-random.normal(skill * (truth - 0.5))))
+    for reply in (
+        fourfold.evaluate(truth, scores > 0.5),
+        fourfold.evaluate(truth, y_score=scores),
+        fourfold.evaluate_counts(tp=0, fp=0, fn=5, tn=1500),
+    ):
+        assert len(repr(reply).splitlines()) <= 25, reply
+
+
+@pytest.mark.parametrize("classes", [2, 6, 40])
+def test_print_is_plain_and_narrow(classes):
+    random = np.random.default_rng(0)
+    truth, *guesses = random.integers(classes, size=(4, 500))
     checks = [{"score": "accuracy", "min": 0.9, "each": "site"}]
     options = {"slices": {"site": np.arange(500) % 20}, "require": checks, "confidence_level": 0.9}
     models = {"old": truth} | {f"new {index}": guess for index, guess in enumerate(guesses)}
     scores = random.dirichlet([1] * classes, 500)
     late = [None] * 100 + truth[100:].tolist()
+    tags = truth[:, None].tolist()
     for reply in (
         fourfold.compare(truth, models, **options),
         fourfold.evaluate(late, y_score=scores, missing_truth="drop", flatten=True, **options),
         fourfold.evaluate([None] * 500, truth, missing_truth="drop"),
         fourfold.evaluate(truth == 1, y_score=scores[:, 1], score_kind="raw"),
-        fourfold.evaluate_multilabel(
-            truth[:, None].tolist(), truth[:, None].tolist(), format="sets"
-        ),
-        fourfold.evaluate_counts(tp=70, fp=10, fn=5, tn=15),
+        fourfold.evaluate_multilabel(tags, tags, format="sets"),
     ):
-        assert len(repr(reply).splitlines()) <= 25, reply
+        assert max(map(len, repr(reply).splitlines())) <= 100, reply
         assert not re.search(r"</?[a-z]+>|\*\*|##", repr(reply))
 
 

@@ -216,7 +216,7 @@ def test_a_fold_without_positives_does_not_favour_a_model_for_its_false_alarms()
     ("names", "options", "said"),
     [
         ([], {}, "Name a score"),
-        (["f1_macro"], {}, "Did you mean macro.f1"),
+        (["macro_f1"], {}, "Did you mean macro.f1"),
         (["per_class.f1"], {}, "Use macro.f1"),
         (["support"], {}, "better neither way"),
         (["fbeta"], {}, "beta is required"),

@@ -123,7 +123,9 @@ def test_intervals_of_top_k_calibration_ratios_and_multilabel(format):
     report = fourfold.evaluate_multilabel(
         [["a", "b"], ["a"]] * 20, [["a"], ["a"]] * 20, confidence_level=0.95
     )
-    assert read(report, format).row("Micro")[2] == f"0.800 {span(report.intervals.micro.f1)}"
+    assert (
+        read(report, format).row("Micro average")[2] == f"0.800 {span(report.intervals.micro.f1)}"
+    )
 
 
 @each_format

@@ -159,7 +159,7 @@ def test_a_report_leads_with_its_few_numbers_in_words(api):
     text = parsed(api, "html", **EXAMPLES["evaluate"]["probabilities"]["value"]).text
     lead = text.partition("Confusion matrix")[0]
     assert "Recall (sensitivity) 0.549 270 of 492 found, 222 missed" in lead
-    assert "Alerts 300 30 of them false positives" in lead
+    assert "Predicted positive 300 30 of them false positives" in lead
     assert text.index("ROC curve") < text.index("What it answers")
 
 

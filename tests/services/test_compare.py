@@ -123,7 +123,7 @@ def test_mccs_can_differ_by_more_than_one(api):
         ({"decide_by": "top_2"}, "decide_by", "needs y_score"),
         ({"decide_by": "ranking.roc_auc"}, "decide_by", "binary.f1"),
         ({"models": LABELS["models"][:1]}, "models", "at least 2"),
-        ({"models": LABELS["models"] * 6}, "models", "limit is 10"),
+        ({"models": LABELS["models"] * 51}, "models", "limit is 10"),
         ({"models": LABELS["models"] * 2}, "models[2].name", "again"),
         ({"models": named(a={"y_pred": [1] * 3}, b={"y_pred": [1]})}, "models[1].y_pred", "1 rows"),
         (

@@ -93,7 +93,7 @@ def test_many_classes_give_a_sparse_matrix(api):
 
 def test_findings_stay_small_with_many_long_labels(api):
     names = [f"{index:04}" * 250 for index in range(400)]
-    report = api.report(y_true=names[:200], y_pred=names[200:], scores="all")
+    report = api.report(y_true=names[:200], y_pred=names[:199:-1], scores="all")
     assert sum(len(finding["message"]) for finding in report["findings"]) < 4000
 
 

@@ -135,7 +135,6 @@ def test_costs_and_prevalence_need_no_scores(api):
         (THREE | {"labels": [0, 1, 2, 3]}, "y_score", "3 columns but there are 4"),
         (THREE | {"labels": [0, 1, 3]}, "y_score", "none to 2"),
         (THREE | {"threshold": 0.5}, "threshold", "highest"),
-        (THREE | {"curves": True}, "positive_label", "curves"),
         (THREE | {"prevalence": 0.1}, "positive_label", "prevalence"),
         ({"y_true": [0], "y_pred": [0], "curves": True}, "curves", "y_score"),
         ({"y_true": [0], "y_pred": [0], "y_confidence": [90]}, "y_confidence[0]", "[0, 1]"),

@@ -10,10 +10,12 @@ from fourfold.schemas.requests import EvaluateRequest
 
 MEDIA_TYPES: dict[Format, str] = {
     "json": "application/json",
+    "text": "text/plain",
     "html": "text/html",
     "markdown": "text/markdown",
     "svg": "image/svg+xml",
 }
+EXTENSIONS = {"markdown": "md", "text": "txt"}
 VARY = {"Vary": "Accept"}
 # Reports hold no script and load nothing. The policy makes sure of it, whatever the labels are.
 NOTHING_LOADS = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
@@ -60,7 +62,8 @@ def wants_page(request: Request) -> bool:
 
 
 def _accepted_format(ranges: dict[str, float]) -> Format:
-    preferences = {format: _preference(ranges, format) for format in MEDIA_TYPES}
+    # Some clients, such as Spring's, list text/plain first without being asked to.
+    preferences = {each: _preference(ranges, each) for each in MEDIA_TYPES if each != "text"}
     best = max(preferences, key=preferences.__getitem__)
     if preferences[best].quality == 0:
         return "json"
@@ -97,6 +100,6 @@ def respond(content: bytes | memoryview, output: Output) -> Response:
     if format != "json":
         # The chart is one of the report's own, or it would have been refused.
         name = f"fourfold-{chart or 'matrix' if format == 'svg' else 'report'}"
-        saved_as = f'attachment; filename="{name}.{"md" if format == "markdown" else format}"'
+        saved_as = f'attachment; filename="{name}.{EXTENSIONS.get(format, format)}"'
         headers = VARY | DOCUMENT_HEADERS | {"Content-Disposition": saved_as}
     return Response(content, headers=headers, media_type=MEDIA_TYPES[format])

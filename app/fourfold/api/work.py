@@ -102,7 +102,7 @@ def _inflated(gzipped: bytes, limits: Limits) -> bytes:
 
 
 def _answer(job: Job[Reply], output: Output) -> Answer:
-    reply = job.run()
+    reply = job.for_output(output).run()
     return Answer(reply.render(*output), reply.models()[0].n or 0)
 
 

@@ -89,10 +89,11 @@ def classes_of_columns(
         raise InputError("missing_field", complaint, "labels", fixes=fixes)
     outside = [label for label in held if isinstance(label, str) or not 0 <= label < width]
     if outside:
+        positive = " Of two classes, also name one as positive_label." if width == 2 else ""
         complaint = (
             f"is required to name the {width} columns of {field} in order, because the label "
-            f"{show(outside[0])} is not one of 0..{width - 1}. Send one column per class. "
-            f"{OWN_ORDER} {ORDINAL_COLUMNS}"
+            f"{show(outside[0])} is not one of 0..{width - 1}. For predict_proba, that is the "
+            f"model's classes_.{positive} {OWN_ORDER} {ORDINAL_COLUMNS}"
         )
         raise InputError("missing_field", complaint, "labels")
     return [False, True] if width == 2 and isinstance(held[0], bool) else list(range(width))

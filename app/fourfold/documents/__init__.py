@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 from typing import Any, get_args
 
-from fourfold.documents.brief import brief
 from fourfold.documents.gates import check_rows
 from fourfold.documents.outline import all_charts, comment, page, title_of
+from fourfold.documents.printed import printed
 from fourfold.documents.versus import difference_rows
 from fourfold.errors import InputError, show, show_some
 from fourfold.render.fitting import fitted
@@ -17,12 +17,12 @@ from fourfold.services.analyses.matrix_picture import heat_map
 
 def document_of(reply: Reply, format: str, chart: str = "") -> str:
     if format == "text":
-        return brief(reply)
+        return printed(reply)
     if format == "markdown":
         return fitted(comment(reply))
     if format == "svg":
         return _picture(reply, chart)
-    # Jinja is loaded only for HTML and SVG, and the command writes Markdown by default.
+    # Jinja is loaded only for HTML and SVG, which the command writes only if asked.
     from fourfold.render.pages import page_of
 
     return page_of(title_of(reply), page(reply), embedded=format == "notebook")
@@ -44,9 +44,12 @@ def _picture(reply: Reply, key: str) -> str:
     if not key:
         complaint = f"svg draws the confusion matrix unless chart names another. {held}"
         raise InputError("invalid_value", complaint, "format")
-    needs = [each.chart_needs[key] for each in ANALYSES if key in each.chart_needs]
-    complaint = " ".join([f"is {show(key)}, which this report lacks.", *needs, held])
+    complaint = " ".join([f"is {show(key)}, which this report lacks.", *_needs(key), held])
     raise InputError("invalid_value", complaint, "chart")
+
+
+def _needs(key: str) -> list[str]:
+    return [each.chart_needs[key] for each in ANALYSES if key in each.chart_needs]
 
 
 def table_of(reply: Reply, name: str) -> Any:
@@ -59,5 +62,7 @@ def table_of(reply: Reply, name: str) -> Any:
         raise InputError("invalid_value", f"is {show(name)}, but the tables are {names}.", "name")
     rows = list(tables[name](reply))
     if not rows:
-        raise InputError("invalid_value", f"This report has no {name}.", "name")
+        raise InputError(
+            "invalid_value", " ".join([f"This report has no {name}.", *_needs(name)]), "name"
+        )
     return arrow_table(rows)

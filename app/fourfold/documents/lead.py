@@ -75,9 +75,12 @@ def headlines(report: Report) -> Iterator[Headline]:
         if own.support is None:
             found = "it needs labels where there are none"
         yield scored("binary.recall", found)
-        alerts = "labelled alerts" if report.traffic and not _is_estimate(report) else "alerts"
-        yield scored("binary.precision", f"{rows(own.tp)} of {rows(own.predicted)} {alerts} right")
-        yield _alerts(report, own)
+        labelled = " labelled and" if report.traffic and not _is_estimate(report) else ""
+        right = f"{rows(own.tp)} right of {rows(own.predicted)}{labelled} predicted positive"
+        yield scored("binary.precision", right)
+        if not has_overlap:
+            yield scored("binary.f1", "precision and recall in one")
+        yield _predicted_positive(report, own)
     if report.overall and report.task != "multilabel":
         yield scored(
             "overall.accuracy", f"{figure(report.overall.majority_accuracy)} with no model"
@@ -90,12 +93,12 @@ def headlines(report: Report) -> Iterator[Headline]:
     yield from (scored(path, note) for path, note in OF_ANY.items() if holds(report, PATHS[path]))
 
 
-def _alerts(report: Report, own: ClassScores) -> Headline:
+def _predicted_positive(report: Report, own: ClassScores) -> Headline:
     if report.traffic and holds(report, PATHS["traffic.alerts"]):
         alerts, note = amount(report.traffic.alerts), f"among {counted(report.traffic.n, 'row')}"
     else:
         alerts, note = amount(own.predicted), f"{amount(own.fp)} of them false positives"
-    return Headline("Alerts", Cell(alerts, "number"), note)
+    return Headline("Predicted positive", Cell(alerts, "number"), note)
 
 
 def urgent_findings(reply: Reply) -> list[Sentence]:

@@ -66,7 +66,9 @@ def page(reply: Reply) -> Iterator[Passage]:
         yield from _comparison_page(reply)
     else:
         [report] = reply.models()
-        yield from _of_report(report, [*_passages(report), *_galleries([report])], PAGE_ORDER)
+        yield from _of_report(
+            report, [*_beside_pictures(report), *_galleries([report])], PAGE_ORDER
+        )
     yield from _source(reply)
 
 
@@ -84,9 +86,8 @@ def _passages(report: Report) -> list[Passage]:
     return [passage for analysis in ANALYSES for passage in analysis.passages(report)]
 
 
-def lead_of(report: Report) -> list[Block]:
-    """What the analyses say before the headlines."""
-    return _lead_in(_passages(report))
+def _beside_pictures(report: Report) -> list[Passage]:
+    return [passage for passage in _passages(report) if passage.topic is not Topic.CURVES]
 
 
 def _lead_in(passages: Iterable[Passage]) -> list[Block]:
@@ -166,7 +167,7 @@ def _comparison_page(reply: ComparisonReport) -> Iterator[Passage]:
         facts = Paragraph(summary(report), is_soft=True)
         yield Passage(Topic.FACTS, [heading, facts, Headlines(list(headlines(report)))])
         yield from _champions_checks(report, reply)
-        yield from _in_order(_passages(report), PAGE_ORDER)
+        yield from _in_order(_beside_pictures(report), PAGE_ORDER)
 
 
 def _comparison_comment(reply: ComparisonReport) -> Iterator[Passage]:

@@ -39,8 +39,6 @@ class Setting:
         classes, options = prepared.classes, prepared.options
         if options.prevalence is not None:
             classes.require_positive("prevalence")
-        if options.curves:
-            classes.require_positive("curves")
         named = set(options.named_scores())
         shown = [
             s for s in CLASS_SCORES if s.default or s in named or (s.needs and options.supplies(s))

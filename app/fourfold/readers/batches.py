@@ -103,6 +103,8 @@ def forms_of(batch: Batch, kinds: Kinds) -> dict[Path, str]:
         column = batch[path]
         if kind == "scores":
             forms[path] = _form_of_scores(column)
+        elif isinstance(column, Labels) and column.header is not None and kind == "tags":
+            forms[path] = f"the 0/1 columns {show_some(column.header, len(column.header))}".strip()
         elif isinstance(column, Labels):
             for label in column.values:
                 if label is not None:
@@ -174,7 +176,8 @@ def _labels(parts: list[Any], kind: Kind) -> Labels:
     codes = [each.codes.astype(code_type) + at for each, at in zip(columns, starts, strict=False)]
     whole = Labels(np.concatenate(codes), values)
     if kind == "tags":
-        whole = replace(whole, lengths=np.concatenate([column.lengths for column in columns]))
+        lengths = np.concatenate([column.lengths for column in columns])
+        whole = replace(whole, lengths=lengths, header=first.header)
     # As in pandas.concat, an order of categories holds only if all parts have it.
     if len({(column.categories, column.ordinal) for column in columns}) == 1:
         whole = replace(whole, categories=first.categories, ordinal=first.ordinal)

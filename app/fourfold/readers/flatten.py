@@ -157,9 +157,21 @@ def _reshaped(array: Any, shape: tuple[int, ...], role: str) -> Any:
     if _is_shared(role) and array.shape == shape[:1]:
         return np.repeat(array, np.prod(shape[1:], dtype=int))
     complaint = f"has the shape {array.shape}, but y_true has {shape}."
+    if 1 in shape[1:] and _squeezed(shape) in (array.shape, array.shape[:-1]):
+        axis = shape.index(1, 1)
+        raise InputError("length_mismatch", f"{complaint} Send y_true.squeeze({axis}).")
+    if 1 in array.shape[1:] and _squeezed(array.shape) == shape:
+        axis = array.shape.index(1, 1)
+        raise InputError("length_mismatch", f"{complaint} Send its squeeze({axis}).")
     if role == "y_pred" and array.dtype.kind == "f" and array.ndim > len(shape):
         complaint += f" Send a score for each class as y_score.{_order_advice('y_score')}"
     raise InputError("length_mismatch", complaint + _order_advice(role))
+
+
+def _squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """Without its first axis of one element, such as a channel."""
+    axis = shape.index(1, 1)
+    return shape[:axis] + shape[axis + 1 :]
 
 
 def _order_advice(role: str) -> str:

@@ -1,4 +1,4 @@
-"""What documents are made of. HTML and Markdown each lay out every kind of block."""
+"""What documents are made of. HTML, Markdown and plain text each lay out every kind of block."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -21,6 +21,12 @@ class Table:
     """Users' text that ends the title."""
     note: str = ""
     style: Literal["", "gate", "explained"] = ""
+    footer: Sequence[Sequence[Cell]] = ()
+    """Rows that sum up the others, and are never cut."""
+    legend: str = ""
+    """How to read it. Unlike the note, plain text leaves it out."""
+    in_text: int = MOST_ROWS
+    """How many of its rows plain text shows."""
 
     def capped(self, what: str, most: int = MOST_ROWS) -> "Table":
         if len(self.rows) <= most:
@@ -68,7 +74,7 @@ class Headlines:
 
 @dataclass(frozen=True)
 class Gallery:
-    """Markdown has no pictures, and leaves it out."""
+    """Markdown and plain text have no pictures, and leave it out."""
 
     title: str
     charts: Sequence[Chart]

@@ -44,8 +44,6 @@ def metrics(reports: Sequence[Report], intervals: bool, groups: bool) -> dict[st
         raise InputError(
             "conflicting_options", "needs a report with confidence_level.", "intervals"
         )
-    if groups and not reports[0].slices:
-        raise InputError("conflicting_options", "needs a report with slices.", "groups")
     flat: dict[str, float] = {}
     models = [_prefix(report.name) for report in reports] if len(reports) > 1 else [""]
     for report, model in zip(reports, models, strict=True):

@@ -38,6 +38,8 @@ class HeatMap:
     scope: str
     """Which classes are shown, if not all."""
     legend: str
+    has_asked_shares: bool
+    """If so, even a plain table shows them."""
 
     @property
     def widest(self) -> int:
@@ -49,11 +51,12 @@ class HeatMap:
     def cells(self, labels: list[Cell]) -> list[list[Cell]]:
         """As the rows of a table, with these labels along both edges."""
         head = [Cell(f"{self.rows} ↓ / {self.columns} →"), *labels]
-        rows = [
-            [label, *(Cell(f"{tile.outcome} {tile.count}".strip(), "number") for tile in tiles)]
-            for label, tiles in zip(labels, self.tiles, strict=True)
-        ]
-        return [head, *rows]
+        rows = zip(labels, self.tiles, strict=True)
+        return [head, *([label, *map(self._cell, tiles)] for label, tiles in rows)]
+
+    def _cell(self, tile: Tile) -> Cell:
+        share = tile.share if self.has_asked_shares else ""
+        return Cell(f"{tile.outcome} {tile.count}".strip(), "number", share)
 
     def ems(self, columns: int, upright: bool, tight: bool = False) -> int:
         """At most how wide it is as a table, in the size of its text."""

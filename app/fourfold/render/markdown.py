@@ -90,8 +90,12 @@ def _sentence(cells: Sequence[Cell]) -> str:
 
 def _table(table: Table) -> str:
     title = f"{table.title} {_cell(table.subject)}" if table.subject else table.title
-    body = _grid([[Cell(head) for head in table.head], *table.rows]) if table.head else ""
-    return paragraphs(title and f"### {title}", body, table.note)
+    body = (
+        _grid([[Cell(head) for head in table.head], *table.rows, *table.footer])
+        if table.head
+        else ""
+    )
+    return paragraphs(title and f"### {title}", body, table.note, table.legend)
 
 
 def _matrix(grid: HeatMap) -> str:
@@ -113,7 +117,7 @@ def _grid(rows: Sequence[Sequence[Cell]]) -> str:
     widths = [
         min(max(3, *map(width, column)), WIDEST_PADDING) for column in zip(*cells, strict=True)
     ]
-    right = [each.kind == "number" for each in rows[-1]]
+    right = [any(cell.kind == "number" for cell in column) for column in zip(*rows, strict=True)]
     ends = [":" if to_right else "-" for to_right in right]
     cells.insert(1, [end.rjust(size, "-") for end, size in zip(ends, widths, strict=True)])
     return "\n".join(f"| {' | '.join(map(padded, row, widths, right))} |" for row in cells)

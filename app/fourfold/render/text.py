@@ -14,7 +14,7 @@ from fourfold.errors import show
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Cell:
     text: str
     kind: Literal["words", "name", "number", "status", "warning", "message"] = "words"
@@ -51,7 +51,7 @@ def figure(value: float | None, sign: str = "") -> str:
         style = "2g"
     elif size < 1:
         style = f"{next(digits for digits in range(3, 18) if round(size, digits) < 1)}f"
-    return re.sub("^-", "−", f"{value:{sign}.{style}}")
+    return f"{value:{sign}.{style}}".replace("-", "−", value < 0)
 
 
 def percent(share: float, digits: int = 4) -> str:
@@ -87,6 +87,8 @@ def number(value: float | None, interval: Any = None, sign: str = "") -> Cell:
 
 def width(text: str) -> int:
     """In terminal columns, where a Korean or Chinese character takes two."""
+    if text.isascii():
+        return len(text)
     return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
 
 
@@ -125,6 +127,8 @@ def distinct(texts: Sequence[str], columns: int) -> list[str]:
 def with_short_names(cells: Sequence[Cell], columns: int) -> list[Cell]:
     """The cells of a table's column, with the names cut to fit and still distinct."""
     names = list(dict.fromkeys(cell.text for cell in cells if cell.kind == "name"))
+    if all(width(text) <= columns for text in names):
+        return list(cells)
     short = dict(zip(names, distinct(names, columns), strict=True))
     return [replace(cell, text=short[cell.text]) if cell.kind == "name" else cell for cell in cells]
 

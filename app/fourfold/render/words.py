@@ -48,6 +48,11 @@ WORDS = {
     "mce": "Worst calibration error (MCE)",
 }
 BRIEF = {"recall": "Recall", "mcc": "MCC", "ks": "KS", "ece": "ECE", "mce": "MCE"}
+# For plain text, whose lines are short.
+ABBREVIATIONS = {
+    WORDS[name]: name.upper()
+    for name in ("tp", "fp", "fn", "npv", "fpr", "fnr", "mcc", "ks", "ece", "mce")
+}
 # Users' text is in quotes, and is matched only so that it is passed over.
 QUOTED_OR_PATH = re.compile(r'"(?:[^"\\]|\\.)*"|\b[a-z_]+\.\w+')
 

@@ -1,6 +1,8 @@
 """The two replies: a report on one model, and a comparison of several."""
 
-from typing import Any, Literal, NamedTuple
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from fourfold.errors import InputError
 from fourfold.report.diagnosis import Mistake, WeakSpot
@@ -29,10 +31,19 @@ from fourfold.report.sections import (
     Source,
     ThresholdUsed,
 )
+from fourfold.schemas.paths import PATHS
 
-Format = Literal["json", "html", "markdown", "svg"]
+Format = Literal["json", "text", "html", "markdown", "svg"]
 TableName = Literal[
-    "per_class", "slices", "checks", "differences", "weak_spots", "mistakes", "regressions"
+    "confusion_matrix",
+    "thresholds",
+    "per_class",
+    "slices",
+    "checks",
+    "differences",
+    "weak_spots",
+    "mistakes",
+    "regressions",
 ]
 
 
@@ -41,6 +52,25 @@ class Output(NamedTuple):
 
     format: Format = "json"
     chart: str = ""
+
+    @property
+    def has_pictures(self) -> bool:
+        return self.format == "html" or (self.format == "svg" and self.chart not in ("", "matrix"))
+
+
+class Plot(str):
+    """A chart's SVG, which a notebook shows as a picture."""
+
+    def _repr_svg_(self) -> str:
+        return str(self)
+
+    def __repr__(self) -> str:
+        return "<A chart as SVG. Show it in a notebook, or call save(path).>"
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        if Path(path).suffix.lower() not in ("", ".svg"):
+            raise InputError("invalid_value", "must end in .svg, since the chart is SVG.", "path")
+        Path(path).write_text(self, "utf-8")
 
 
 class Reply(Section):
@@ -52,8 +82,26 @@ class Reply(Section):
     def __repr__(self) -> str:
         return self._document("text")
 
+    # Hidden from type checkers, which would otherwise accept any misspelt name.
+    if not TYPE_CHECKING:
+        # Python would iterate by asking for the scores 0, 1 and so on.
+        __iter__ = None
+
+        def __getattr__(self, name: str) -> Any:
+            message = f"A report has no attribute {name!r}."
+            if path := PATHS.get(name):
+                if path.section == "binary" and "binary" not in vars(self) and path.score.bounded:
+                    path = PATHS[f"macro.{name}"]
+                place = f" or report.{path}" if path.section in vars(self) else ""
+                message += f' Use report["{path}"]{place}.'
+            raise AttributeError(message, name=name, obj=self)
+
     def _repr_html_(self) -> str:
         return self._document("notebook")
+
+    def to_text(self) -> str:
+        """What `print` shows."""
+        return self._document("text")
 
     def to_html(self) -> str:
         """One self-contained page."""
@@ -65,6 +113,10 @@ class Reply(Section):
     def to_svg(self, chart: str = "") -> str:
         """The confusion matrix as a heat map, or another chart by name, such as `roc`."""
         return self._document("svg", chart)
+
+    def plot(self, chart: str = "") -> Plot:
+        """The confusion matrix, or a chart such as `roc`, for a notebook or to be saved."""
+        return Plot(self.to_svg(chart))
 
     def render(self, format: Format, chart: str = "") -> bytes:
         if chart and format != "svg":
@@ -100,7 +152,7 @@ class Reply(Section):
         return metrics(self.models(), intervals, groups)
 
     def table(self, name: TableName) -> Any:
-        """An Arrow table, with a row for each class, group, check, score, spot or mistake."""
+        """An Arrow table, with a row for each cell, threshold, class, group, check and so on."""
         from fourfold.documents import table_of
 
         return table_of(self, name)
@@ -153,6 +205,12 @@ class Report(Reply):
     def models(self) -> list["Report"]:
         return [self]
 
+    def __getitem__(self, score: str) -> Any:
+        """A score by any name that a gate takes, such as `f1`, `macro.f1` or `per_class.f1`."""
+        from fourfold.render.lookup import path_in, score_at
+
+        return score_at(self, path_in(self, score))
+
 
 class ComparisonReport(Reply):
     """A report for each model, and each challenger against the champion."""
@@ -165,3 +223,7 @@ class ComparisonReport(Reply):
 
     def challenges(self) -> list[Comparison]:
         return self.comparisons
+
+    def __getitem__(self, score: str) -> dict[str | None, Any]:
+        """Each model's score, by its name."""
+        return {report.name: report[score] for report in self.reports}

@@ -124,12 +124,22 @@ class GainCurve(Section):
     threshold: list[float]
 
 
+class ClassCurves(Section):
+    """One class against all others."""
+
+    label: Label
+    roc: RocCurve
+    pr: PrCurve
+
+
 class Curves(Section):
     """Parallel arrays of real points, from flagging nothing to flagging everything."""
 
-    roc: RocCurve
-    pr: PrCurve
-    gain: GainCurve
+    roc: RocCurve | None = None
+    pr: PrCurve | None = None
+    gain: GainCurve | None = None
+    per_class: list[ClassCurves] | None = None
+    """In place of those, without a positive class: the 20 worst by average precision at most."""
 
 
 class DecisionCurve(Section):

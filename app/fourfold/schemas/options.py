@@ -174,7 +174,8 @@ class Options(Schema):
     default is 0.5, 50 for percentages and 0 for logits; raw scores have none. With several labels
     per row, also a list with one number per label."""
     curves: bool = False
-    """Adds the ROC, precision-recall and gain curves of the positive class."""
+    """Adds the ROC, precision-recall and gain curves of the positive class. Without one, it adds
+    the first two for each class."""
     max_points: int = Field(200, ge=2, le=100_000)
     """The most points in a curve. Areas always use every point."""
     bins: int = Field(10, ge=1, le=1000)

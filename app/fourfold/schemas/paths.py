@@ -57,6 +57,13 @@ IN_RULES += [ScorePath(TRAFFIC.name, score) for score in (ALERTS, SELECTION_RATE
 ON_REQUEST = OF_POSITIVE_CLASS + [ScorePath(CALIBRATION.name, score) for score in FIT_SCORES]
 EXTRA_SCORES = [score for score in CLASS_SCORES if not score.default and not score.needs]
 
+OF_SCIKIT_LEARN = {
+    "roc_auc_ovr": "roc_auc",
+    "matthews_corrcoef": "mcc",
+    "top_k_accuracy": "top_2",
+    "positive_likelihood_ratio": "lr_positive",
+    "negative_likelihood_ratio": "lr_negative",
+}
 GLOSSARY = "The scores are listed at /v1/glossary, and in Python by fourfold.glossary()."
 TOP = re.compile(r"(?:ranking\.)?top_?([1-9][0-9]{0,5})(?:_accuracy)?")
 
@@ -122,6 +129,14 @@ def read_any(name: object) -> ScorePath:
     return path_named(name) or resolve(name, PATHS.values(), "a score")
 
 
+def read_loosely(name: object) -> ScorePath:
+    """Also by scikit-learn's name, such as f1_macro."""
+    if not isinstance(name, str):
+        return read_any(name)
+    score, _, average = name.rpartition("_")
+    return PATHS.get(f"{average}.{score}") or read_any(OF_SCIKIT_LEARN.get(name, name))
+
+
 def read_deciding(name: object) -> ScorePath:
     path = read_any(name)
     if path.spec.about == "each_class" or path.score.better == "neither":
@@ -141,11 +156,11 @@ def read_score_names(value: object) -> frozenset[Score]:
             "invalid_value", f'is {show(value)}, but must be a list of names or "all".'
         )
     return frozenset(
-        resolve(name, ON_REQUEST, "a class score", index).score for index, name in enumerate(value)
+        resolve(name, PATHS.values(), "a score", index).score for index, name in enumerate(value)
     )
 
 
-REQUESTABLE = list(by_name(path.score for path in ON_REQUEST))
+REQUESTABLE = [name for name in PATHS if "." not in name]
 ScoreNames = Annotated[
     frozenset[Score],
     read_by(read_score_names),

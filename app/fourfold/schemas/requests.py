@@ -243,6 +243,8 @@ class MultilabelRequest(RowsRequest):
         *FOR_CLASSES,
         "score_kind",
         "threshold",
+        "curves",
+        "max_points",
         *FOR_ROWS,
         *FOR_DIAGNOSIS,
         *taken_by("multilabel", Options),

@@ -83,7 +83,7 @@ class Analysis:
     """Each with a line for every model."""
     gallery: Topic = Topic.CURVES
     chart_needs: Mapping[str, str] = field(default_factory=dict)
-    """By a chart's key, what to tell someone who asks for it in vain."""
+    """By the name of a chart or a table, what to tell someone who asks for it in vain."""
     tables: Mapping[str, Callable[[Reply], Iterable[Row]]] = field(default_factory=dict)
     """The rows of `report.table(name)`."""
     compare: Callable[[Evaluation, Evidence], Fields] = _no_fields

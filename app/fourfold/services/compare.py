@@ -71,9 +71,8 @@ def compare(prepared: Prepared) -> ComparisonReport:
 def _comparison(subject: Subject, evaluation: Evaluation, challengers: int) -> Comparison:
     pair, setting = subject.pair, subject.whole.model.setting
     decide_by, alpha = setting.options.decide_by, setting.options.alpha or 0
-    paths = [
-        path for path in _listed(setting.options) if pair.slice.holds(path) and path.score.interval
-    ]
+    listed = _listed(setting.options, setting.classes.positive is not None)
+    paths = [path for path in listed if pair.slice.holds(path) and path.score.interval]
     if not pair.slice.holds(decide_by):
         shared = [str(path) for path in paths if path.score.better != "neither"]
         complaint = (
@@ -130,12 +129,13 @@ def _name(evidence: Evidence) -> str:
     return str(evidence.model.prediction.name)
 
 
-def _listed(options: Options) -> list[ScorePath]:
+def _listed(options: Options, has_positive: bool) -> list[ScorePath]:
     paths = [PATHS[name] for name in (USUAL_FOR_TAGS if options.multilabel else ())]
     paths += [PATHS[name] for name in USUAL]
     paths += [ScorePath("ranking", top(k)) for k in options.ks()]
-    paths += [PATHS[name] for name in sorted(score.name for score in options.scores or ())]
-    paths += [PATHS["fbeta"]] if options.beta else []
+    asked = sorted(score.name for score in options.scores or ())
+    for name in [*asked, "fbeta"] if options.beta else asked:
+        paths.append(PATHS[name] if has_positive else PATHS.get(f"macro.{name}", PATHS[name]))
     paths += [options.decide_by, *(check.score for check in options.require or ())]
     return list(
         {str(path): path for path in paths if path.section not in ("per_class", "traffic")}.values()

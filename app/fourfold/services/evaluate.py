@@ -1,11 +1,13 @@
 """The report on one model: each analysis in turn."""
 
+from collections.abc import Sequence
+
 from fourfold.dataset.prepare import Prepared
 from fourfold.evidence.unanswered import Unanswered
 from fourfold.report.reports import Report
 from fourfold.report.sections import Gate
-from fourfold.services.analyses import ANALYSES
-from fourfold.services.analysis import Evaluation, Fields, evaluations_of
+from fourfold.services.analyses import ANALYSES, OF_SCORES
+from fourfold.services.analysis import Analysis, Evaluation, Fields, evaluations_of
 from fourfold.services.findings import Noticed, by_importance
 from fourfold.services.gate import judge_gates
 from fourfold.services.gate_targets import Subject
@@ -19,19 +21,27 @@ def evaluate(prepared: Prepared) -> Report:
     return report_on(evaluation, gate)
 
 
+def scores_alone(prepared: Prepared) -> Report:
+    """For a search or a training loop, which reads numbers and no findings."""
+    [evaluation] = evaluations_of(prepared)
+    return _computed(evaluation, OF_SCORES, None)
+
+
 def report_on(evaluation: Evaluation, gate: Gate | None) -> Report:
     evidence, model = evaluation.evidence, evaluation.evidence.model
-    fields: Fields = dict.fromkeys(Report.__annotations__)
-    fields.update(name=model.prediction.name, task=evidence.classes.task, n=evidence.n, gate=gate)
-    analyses = (
-        [each for each in ANALYSES if each.applies_to(evidence)] if model.traffic else ANALYSES
-    )
-    for analysis in analyses:
-        fields |= analysis.compute(evaluation)
-    report = Report.of({name: value for name, value in fields.items() if value is not None})
-
+    analyses = [each for each in ANALYSES if not model.traffic or each.applies_to(evidence)]
+    report = _computed(evaluation, analyses, gate)
     found: list[Noticed] = list(model.rows.origin.findings.items())
     for analysis in analyses:
         found += analysis.findings(evaluation, report)
     report.findings = by_importance(found)
     return report
+
+
+def _computed(evaluation: Evaluation, analyses: Sequence[Analysis], gate: Gate | None) -> Report:
+    evidence, model = evaluation.evidence, evaluation.evidence.model
+    fields: Fields = dict.fromkeys(Report.__annotations__)
+    fields.update(name=model.prediction.name, task=evidence.classes.task, n=evidence.n, gate=gate)
+    for analysis in analyses:
+        fields |= analysis.compute(evaluation)
+    return Report.of({name: value for name, value in fields.items() if value is not None})

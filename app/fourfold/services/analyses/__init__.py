@@ -43,3 +43,4 @@ ANALYSES = (
     mistakes.ANALYSIS,
     undefined.ANALYSIS,
 )
+OF_SCORES = tuple(each.ANALYSIS for each in (traffic, scores, prevalence, ranking, calibration))

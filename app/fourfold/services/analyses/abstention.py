@@ -129,6 +129,11 @@ def passages(report: Report) -> Iterator[Passage]:
     section = report.abstention
     if section and section.min_accuracy is not None:
         yield Passage(Topic.LEAD, [Paragraph([Cell(_in_plain_words(section))])])
+    elif section:
+        said = (
+            "Accuracy against the share answered: HTML draws it, and so does the chart abstention."
+        )
+        yield Passage(Topic.CURVES, [Paragraph([Cell(said)])])
 
 
 def _in_plain_words(section: Abstention) -> str:

@@ -6,6 +6,7 @@ Only what an honest weak model would hardly ever produce is refused. The rest is
 import numpy as np
 
 from fourfold.dataset.doubts import Case, Suspicion, settle
+from fourfold.dataset.doubts.case import ENOUGH_ROWS
 from fourfold.dataset.doubts.remedies import as_no_label, in_words, renaming
 from fourfold.errors import Fix, show
 from fourfold.evidence.slice import Evidence
@@ -67,7 +68,7 @@ def _renamed_classes(evaluation: Evaluation, report: Report) -> Findings:
         return
     actual, predicted, *_ = cells = _cells(evidence)
     found = better_renaming(*cells)
-    if found is None:
+    if found is None or (report.n or 0) < ENOUGH_ROWS:
         return
     labels, true = evidence.classes.labels, set(actual.tolist())
     if len(true) < 2 or len(set(predicted.tolist())) < 2:

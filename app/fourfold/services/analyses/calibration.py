@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from fourfold.evidence.class_table import amounts
-from fourfold.metrics.ranking_scores import FIT_SCORES
 from fourfold.render.blocks import Passage
 from fourfold.render.plot import DIAGONAL, Axis, Chart, Series, defined_points, legend
 from fourfold.render.scores import explained, explained_rows
@@ -11,7 +10,7 @@ from fourfold.render.text import percent
 from fourfold.report.reports import Report
 from fourfold.report.scores import Calibration, CalibrationBin
 from fourfold.report.section import listed
-from fourfold.schemas.paths import PATHS, ScorePath
+from fourfold.schemas.paths import PATHS
 from fourfold.services.analysis import Analysis, Evaluation, Fields
 from fourfold.services.findings import Findings
 from fourfold.services.sections import sections_of
@@ -22,10 +21,6 @@ LEAST_RATIO, MOST_RATIO = 0.8, 1.25
 
 def compute(evaluation: Evaluation) -> Fields:
     evidence = evaluation.evidence
-    for score in set(FIT_SCORES) & set(evaluation.options.scores or ()):
-        evaluation.require(
-            ScorePath("calibration", score), "scores", "the positive class's probabilities"
-        )
     [section] = sections_of(Calibration, evidence.slice, "calibration")
     if section and not evidence.is_complete:
         section.bins = []

@@ -12,11 +12,13 @@ from fourfold.evidence.slice import Evidence
 from fourfold.metrics.matrix import Matrix
 from fourfold.metrics.tally import sum_by
 from fourfold.render.blocks import Passage, Table, Topic
+from fourfold.render.flat import Row, model_of
 from fourfold.render.text import Cell, amount, name, percent
-from fourfold.report.reports import Report
+from fourfold.report.reports import Reply, Report
+from fourfold.report.section import listed
 from fourfold.report.sections import Confusion, ConfusionMatrix
 from fourfold.schemas.options import Axis
-from fourfold.services.analyses.matrix_picture import heat_map
+from fourfold.services.analyses.matrix_picture import heat_map, occupied_cells
 from fourfold.services.analysis import Analysis, Evaluation, Fields
 from fourfold.services.findings import Findings, labels_left_out
 
@@ -132,7 +134,7 @@ def findings(evaluation: Evaluation, _: Report) -> Findings:
         yield (
             "positive_label_needed",
             f"No class is named as the one to be detected ({show_some(classes.labels)}), and that "
-            "is never guessed. Choose the positive class (positive_label) to see its alerts, "
+            "is never guessed. Choose the positive class (positive_label) to see its hits, "
             "false alarms and misses.",
         )
     if classes.listed == len(classes):
@@ -152,15 +154,30 @@ def passages(report: Report) -> Iterator[Passage]:
     if report.confusion_matrix:
         yield Passage(Topic.MATRIX, [heat_map(report)])
     if report.task == "multiclass" and report.top_confusions:
-        yield Passage(Topic.CLASSES, [confusion_table(report.top_confusions)])
+        yield Passage(Topic.CLASSES, [_confusion_table(report.top_confusions)])
 
 
-def confusion_table(confusions: Sequence[Confusion]) -> Table:
+def _confusion_table(confusions: Sequence[Confusion]) -> Table:
     rows = [
         [name(each.actual), name(each.predicted), Cell(amount(each.count), "number")]
         for each in confusions
     ]
-    return Table("Commonest mistakes", ("Actual", "Predicted", "Count"), rows)
+    return Table("Commonest mistakes", ("Actual", "Predicted", "Count"), rows, in_text=3)
 
 
-ANALYSIS = Analysis(compute=compute, findings=findings, passages=passages)
+def _cell_rows(reply: Reply) -> Iterator[Row]:
+    """The cells that hold any rows. Those with no answer have no predicted label."""
+    for report in reply.models():
+        if (matrix := report.confusion_matrix) is None:
+            continue
+        for row, column, count in zip(*map(listed, occupied_cells(matrix)), strict=True):
+            labels = {matrix.rows: matrix.labels[row], matrix.columns: matrix.labels[column]}
+            yield model_of(report) | dict(sorted(labels.items())) | {"count": count}
+        for label, count in zip(matrix.labels, matrix.unanswered or (), strict=False):
+            if count:
+                yield model_of(report) | {"actual": label, "predicted": None, "count": count}
+
+
+ANALYSIS = Analysis(
+    compute=compute, findings=findings, passages=passages, tables={"confusion_matrix": _cell_rows}
+)

@@ -12,10 +12,11 @@ from fourfold.report.sections import ConfusionMatrix
 
 MOST_CLASSES = 20
 MOST_CONFUSED = 12
+ASKED_SHARES = "what normalize asked for"
 OUTCOMES = {(True, True): "TP", (False, True): "FP", (True, False): "FN", (False, False): "TN"}
 
 
-def _occupied_cells(matrix: ConfusionMatrix) -> tuple[Codes, Codes, Floats]:
+def occupied_cells(matrix: ConfusionMatrix) -> tuple[Codes, Codes, Floats]:
     """Each one's row, column and count."""
     if (dense := matrix.array("counts")) is not None:
         row, column = np.nonzero(dense)
@@ -26,7 +27,7 @@ def _occupied_cells(matrix: ConfusionMatrix) -> tuple[Codes, Codes, Floats]:
 
 def _most_telling(matrix: ConfusionMatrix, worst: list[int]) -> Codes:
     """The worst classes, the pair most confused, and then what the worst are taken for."""
-    row, column, count = _occupied_cells(matrix)
+    row, column, count = occupied_cells(matrix)
     mistakes_first = np.lexsort((-count, row == column))
     actual = (row if matrix.rows == "actual" else column)[mistakes_first]
     of_the_worst = [mistakes_first[actual == code][:1] for code in worst]
@@ -45,7 +46,7 @@ def heat_map(report: Report) -> HeatMap:
     if len(labels) > MOST_CLASSES:
         shown = _most_telling(matrix, worst)
         scope = f"The {MOST_CONFUSED} worst and most confused of {len(labels):,} classes."
-    row, column, count = _occupied_cells(matrix)
+    row, column, count = occupied_cells(matrix)
     table = np.zeros((len(shown), len(shown)))
     kept = np.isin(row, shown) & np.isin(column, shown)
     table[np.searchsorted(shown, row[kept]), np.searchsorted(shown, column[kept])] = count[kept]
@@ -55,7 +56,7 @@ def heat_map(report: Report) -> HeatMap:
     shares, of = divide(table, support[:, None] if by_actual else support), "its actual class"
     normalized = matrix.array("normalized")
     if normalized is not None and matrix.array("counts") is not None:
-        shares, of = normalized[np.ix_(shown, shown)], "what normalize asked for"
+        shares, of = normalized[np.ix_(shown, shown)], ASKED_SHARES
     binary = report.binary if report.task == "binary" else None
 
     def tile(down: int, across: int) -> Tile:
@@ -88,6 +89,7 @@ def heat_map(report: Report) -> HeatMap:
         marks=[f"{WORST} " if code in worst else "" for code in shown],
         tiles=[[tile(down, across) for across in places] for down in places],
         scope=scope.strip(),
+        has_asked_shares=of == ASKED_SHARES,
         legend=f"Blue is right, orange is wrong. Shade and % are the share of {of}.",
     )
 

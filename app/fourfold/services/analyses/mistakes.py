@@ -144,7 +144,7 @@ def _table(title: str, mistakes: Sequence[Mistake]) -> Table:
     note = ""
     if not mistakes[0].place and all(type(each.id) is int for each in mistakes):
         note = "A row goes by its id, or if none was sent, by its place counted from 0."
-    return Table(title, head, rows, note=note).capped("first", MOST_MISTAKES)
+    return Table(title, head, rows, legend=note, in_text=10).capped("first", MOST_MISTAKES)
 
 
 def _label_cell(labels: object, omitted: int | None) -> Cell:

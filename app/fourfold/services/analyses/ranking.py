@@ -74,7 +74,9 @@ def _class_table(entries: Sequence[ClassRanking]) -> Table:
         entries = sorted(entries, key=lambda entry: lowest_first(entry.roc_auc))
     rows = [[name(each.label), *(score_cell(s, each) for s in RANKING_SCORES)] for each in entries]
     head = ("Class", *heads_of(RANKING_SCORES))
-    return Table("Ranking of each class", head, rows).capped("classes with the lowest ROC AUC")
+    return Table("Ranking of each class", head, rows, in_text=0).capped(
+        "classes with the lowest ROC AUC"
+    )
 
 
 ANALYSIS = Analysis(needs="some_labels", compute=compute, findings=findings, passages=passages)

@@ -6,9 +6,11 @@ from itertools import zip_longest
 
 import numpy as np
 
+from fourfold.errors import InputError
 from fourfold.evidence.slice import Evidence
 from fourfold.metrics.averages import AVERAGES
 from fourfold.metrics.counts import Mask
+from fourfold.metrics.ranking_scores import FIT_SCORES
 from fourfold.metrics.registry import AVERAGED_SCORES, SECTIONS
 from fourfold.metrics.score import Score
 from fourfold.render.blocks import MOST_ROWS, Passage, Table, Topic
@@ -19,6 +21,7 @@ from fourfold.render.scores import (
     explained,
     explained_rows,
     heads_of,
+    holds,
     lowest_first,
     score_cell,
     worst_classes,
@@ -39,6 +42,12 @@ ALL_AVERAGES = (*AVERAGES, "samples")
 
 def compute(evaluation: Evaluation) -> Fields:
     whole = evaluation.evidence.slice
+    for score in evaluation.options.scores or ():
+        shown = (own for model in evaluation.models for own in model.sections.values())
+        if not any(each.name == score.name for own in shown for each in own):
+            needed = " It needs the positive class's probabilities." * (score in FIT_SCORES)
+            complaint = f"names {score.name}, which a report on these columns lacks.{needed}"
+            raise InputError("conflicting_options", complaint, "scores")
     if not whole.model.predicts:
         return {}
     return {
@@ -115,8 +124,8 @@ def passages(report: Report) -> Iterator[Passage]:
         wanted = [s for s in SECTIONS["per_class"] if s.name in HEADLINE or not s.default]
         shown = [score for score in wanted if hasattr(entries[0], score.name)]
         intervals = report.intervals.per_class if report.intervals else None
-        yield Passage(Topic.CLASSES, [_class_table(entries, intervals or (), shown)])
-        yield Passage(Topic.CLASSES, [_average_table(report, shown)])
+        table = _class_table(entries, intervals or (), shown)
+        yield Passage(Topic.CLASSES, [_with_averages(table, report, shown)])
 
 
 def _class_table(
@@ -150,21 +159,22 @@ def _worst_first(entry: ClassScores) -> tuple[bool, float, float]:
     return not entry.support, lowest_first(entry.f1), -(entry.fn or 0)
 
 
-def _average_table(report: Report, shown: Sequence[Score]) -> Table:
-    scores = [score for score in shown if score in AVERAGED_SCORES]
+def _with_averages(table: Table, report: Report, scores: Sequence[Score]) -> Table:
     # With two classes the others say little more than accuracy.
     kinds = ["macro"] if report.task == "binary" else ALL_AVERAGES
-    rows = [
-        [Cell(kind.capitalize()), *(estimate(report, ScorePath(kind, score)) for score in scores)]
-        for kind in kinds
-        if getattr(report, kind)
-    ]
+    rows = []
+    for kind in (kind for kind in kinds if getattr(report, kind)):
+        row = [Cell(f"{kind.capitalize()} average"), *[Cell("")] * (len(table.head) - 1)]
+        for place, score in enumerate(scores, 1):
+            if score in AVERAGED_SCORES and holds(report, ScorePath(kind, score)):
+                row[place] = estimate(report, ScorePath(kind, score))
+        rows.append(row)
     note = "Macro treats classes alike, micro pools their counts, and weighted goes by size."
     if report.task == "binary":
         note = "Macro treats both classes alike."
     if report.samples:
         note += " Samples is the mean over rows."
-    return Table("Averages", ("Average", *_heads(scores, report.macro)), rows, note=note)
+    return replace(table, footer=rows, legend=note)
 
 
 def _class_rows(reply: Reply) -> Iterator[Row]:
