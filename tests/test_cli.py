@@ -117,7 +117,7 @@ SHY = """evaluate shy.csv --truth-file truth.csv --count n --id id \
         (f"{COMPARE} gone.csv --id id", 2, "gone.csv"),
         (COMPARE, 2, "by_position"),
         ("evaluate tags.csv --multilabel --separator |", 0, "Multilabel"),
-        ("evaluate tags.csv --separator |", 2, "without --multilabel"),
+        ("evaluate tags.csv --separator |", 2, "separator has no effect"),
         ("evaluate tags.csv --multilabel --positive-label a", 2, "with --multilabel"),
     ],
 )

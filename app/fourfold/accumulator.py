@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sized
 from typing import Any, Self, Unpack
 
-from fourfold.calls import ClassKeywords, Column, with_overlap_scores
+from fourfold.calls import ClassKeywords, Column
 from fourfold.errors import InputError, Path, field_name, shorten, show_some
 from fourfold.metrics.tally import PIECE
 from fourfold.operations import EVALUATE, MULTILABEL, Operation
@@ -45,7 +45,8 @@ class Accumulator:
 
     _multilabel = False
 
-    def __init__(self, *, flatten: bool = False, **options: Unpack[ClassKeywords]) -> None:
+    def __init__(self, **options: Unpack[ClassKeywords]) -> None:
+        flatten = bool(options.pop("flatten", False))
         self._multilabel = bool(options.pop("multilabel", False))
         if flatten and self._multilabel:
             raise InputError(
@@ -80,6 +81,10 @@ class Accumulator:
     ) -> None:
         """Add a batch, with any columns of `evaluate`. If it is refused, nothing changes."""
         for name in others:
+            if name == "raters":
+                raise InputError(
+                    "conflicting_options", "cannot come in batches. Call evaluate.", name
+                )
             if name not in ROLES and name != "id":
                 complaint = "is not a column. Give options to Accumulator(…), or to report(…)."
                 raise InputError("unknown_field", complaint, name)
@@ -146,15 +151,14 @@ class Accumulator:
             del whole[CLUSTER]
         source = Joined(whole, is_counted)
 
-        def run(fields: Json) -> Report:
-            with about_class_names(chosen):
-                return self._operation.job(fields, source).run()
-
         fields = with_columns(chosen, source.values())
         if self._multilabel and whole[Y_TRUE].header is not None:
             fields.setdefault("format", "indicators")
         fields = with_class_names(fields, self._multilabel)
-        return with_overlap_scores(run, fields) if self._flatten else run(fields)
+        if self._flatten:
+            fields["flatten"] = True
+        with about_class_names(chosen):
+            return self._operation.job(fields, source).run()
 
     def _add(
         self, batches: list[Batch], kinds: Kinds, forms: dict[Path, str], counts_rows: bool
@@ -211,6 +215,8 @@ class Accumulator:
         kinds = {path: kind for path, kind in self._kinds.items() if path != CLUSTER}
         if self._kinds_of(dict.fromkeys(kinds, ()), options) != kinds:
             raise InputError("conflicting_options", complaint, "buckets")
+        if bool(options.get("entities")) != bool(self._options.get("entities")):
+            raise InputError("conflicting_options", complaint, "entities")
         if is_counted and options.get("mistakes"):
             raise InputError("conflicting_options", complaint, "mistakes")
         lacks_items = self._flatten and not needs_clusters(self._options)
@@ -228,7 +234,8 @@ def _checked(options: Mapping[str, object], operation: Operation[Report]) -> dic
     for name in options:
         if name in ROLES or name == "id":
             raise InputError("unknown_field", "is a column. Give it to update(…).", name)
-    given = operation.request.given(plain(options), [*operation.request.takes, "class_names"])
+    known = {*operation.request.takes, "class_names"} - {"flatten", "separator"}
+    given = operation.request.given(plain(options), sorted(known))
     for outcome in validate(Options, _without_names(given)).cost_columns:
         complaint = "must be one number here. For a price per row, call evaluate."
         raise InputError("invalid_value", complaint, "costs", outcome)

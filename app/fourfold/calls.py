@@ -1,25 +1,24 @@
 """The Python API. Its calls are the same whether they run here or on a server."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from typing import Any, TypeVar, Unpack
 
 from fourfold.errors import InputError
 from fourfold.operations import COMPARE, COUNTS, EVALUATE, MULTILABEL, OPERATIONS, Operation
 from fourfold.readers.advice import advised
-from fourfold.readers.arrays import check_indexes, is_a
+from fourfold.readers.arrays import is_a
 from fourfold.readers.class_names import about_class_names, with_class_names
-from fourfold.readers.fields import columns_of, with_columns
-from fourfold.readers.flatten import CLUSTER, flattened, needs_clusters, refuse_one_hot
+from fourfold.readers.decoded import ColumnSource
+from fourfold.readers.fields import columns_of
+from fourfold.readers.flatten import with_flat_columns
 from fourfold.readers.keywords import as_mapping, named_columns, plain
-from fourfold.readers.repeats import as_counted_rows
-from fourfold.readers.request import ColumnSource, holds_tags
+from fourfold.readers.repeats import as_counted_rows, may_be_counted
+from fourfold.readers.request import has_sequences, holds_tags
 from fourfold.report.replies import GlossaryEntry
 from fourfold.report.reports import ComparisonReport, Reply, Report
-from fourfold.report.scores import add_overlap_names
 from fourfold.schemas.base import validate
 from fourfold.schemas.help import with_keywords
 from fourfold.schemas.options import Json, Number, OptionKeywords
@@ -59,6 +58,7 @@ class RowKeywords(ClassKeywords, total=False):
     strata: Column
     slices: Mapping[str, Column] | Sequence[str] | None
     features: Mapping[str, Column] | Column | None
+    raters: Mapping[str, Column] | Column | None
     data: object
     truth_file: object
     id: Column
@@ -66,7 +66,6 @@ class RowKeywords(ClassKeywords, total=False):
     by_position: bool
     header: bool
     model: str
-    separator: str
     encoding: str
     sheet: str
     truth_sheet: str
@@ -85,17 +84,15 @@ class Evaluator(ABC):
         *,
         y_score: Column = None,
         y_confidence: Column = None,
-        flatten: bool = False,
         **options: Unpack[RowKeywords],
     ) -> Report:
         """The confusion matrix and its scores, from predicted labels, scores or both.
 
         A column is a list, a NumPy or Arrow array, or a pandas or Polars series. With `data` (a
-        table, or a file's path) it may be a name. With `flatten`, each element of a mask or a
-        token sequence is a row. Bad input raises `InputError`.
+        table, or a file's path) it may be a name. Bad input raises `InputError`.
         """
         outputs = {"y_pred": y_pred, "y_score": y_score, "y_confidence": y_confidence}
-        return self._call(EVALUATE, {"y_true": y_true, **outputs, **options}, flatten)
+        return self._call(EVALUATE, {"y_true": y_true, **outputs, **options})
 
     def evaluate_multilabel(
         self,
@@ -117,7 +114,6 @@ class Evaluator(ABC):
         y_pred: str | Sequence[str] | None = None,
         y_score: str | Sequence[str] | None = None,
         y_confidence: str | None = None,
-        flatten: bool = False,
         **options: Unpack[RowKeywords],
     ) -> ComparisonReport:
         """Each challenger against the champion, which is the first unless `champion` names it.
@@ -132,7 +128,7 @@ class Evaluator(ABC):
         outputs = {"y_pred": y_pred, "y_score": y_score, "y_confidence": y_confidence}
         named = {field: plain(names) for field, names in outputs.items() if names is not None}
         given = {} if models is None else {"models": models}
-        return self._call(COMPARE, {"y_true": y_true, **given, **named, **options}, flatten)
+        return self._call(COMPARE, {"y_true": y_true, **given, **named, **options})
 
     def evaluate_counts(
         self,
@@ -148,28 +144,19 @@ class Evaluator(ABC):
         counts = {"tp": tp, "fp": fp, "fn": fn, "tn": tn, "matrices": matrices}
         return self._run(COUNTS, plain(counts | dict(options)), None)
 
-    def _call(
-        self, operation: Operation[Result], fields: dict[str, Any], flatten: bool = False
-    ) -> Result:
+    def _call(self, operation: Operation[Result], fields: dict[str, Any]) -> Result:
         if fields.get("class_names") is None:
             fields.pop("class_names", None)
-            return self._call_by_labels(operation, fields, flatten)
+            return self._call_by_labels(operation, fields)
         has_tags = operation.request is MULTILABEL.request or bool(fields.get("multilabel"))
-        has_tags |= operation is COMPARE and not flatten and holds_tags(fields)
+        has_tags |= operation is COMPARE and holds_tags(fields)
         with about_class_names(fields):
-            return self._call_by_labels(operation, with_class_names(fields, has_tags), flatten)
+            return self._call_by_labels(operation, with_class_names(fields, has_tags))
 
-    def _call_by_labels(
-        self, operation: Operation[Result], fields: dict[str, Any], flatten: bool
-    ) -> Result:
+    def _call_by_labels(self, operation: Operation[Result], fields: dict[str, Any]) -> Result:
         layout = _pop_table_keywords(fields)
         if layout and "data" not in layout:
             raise InputError("conflicting_options", "has no effect without data.", min(layout))
-        if layout and flatten:
-            complaint = (
-                'takes arrays, not data. Send the columns, as in evaluate(frame["tags"], …).'
-            )
-            raise InputError("conflicting_options", complaint, "flatten")
         fields |= named_columns(fields, may_be_names=bool(layout))
         if layout:
             from fourfold.readers.tables.layout import Tables
@@ -178,41 +165,22 @@ class Evaluator(ABC):
             return self._run(operation, plain(fields), validate(Tables, layout))
 
         fields = plain(fields)
-        if flatten:
-            columns = columns_of(fields)
-            check_indexes(columns)
-            refuse_one_hot(columns, fields.get("accept") or ())
-            numbers_items = needs_clusters(fields) and CLUSTER not in columns
-            fields = with_columns(fields, flattened(columns, 0 if numbers_items else None))
-            return with_overlap_scores(partial(self._run_on_arrays, operation), fields)
+        if has_sequences(fields):
+            return self._run_on_arrays(operation, fields)
         try:
             return self._run_on_arrays(operation, fields)
         except InputError as error:
             raise advised(error, columns_of(fields)) from None
 
     def _run_on_arrays(self, operation: Operation[Result], fields: Json) -> Result:
-        if counted := as_counted_rows(fields):
+        rows = with_flat_columns(fields, may_be_counted(fields))
+        rows = as_counted_rows(rows) or rows
+        if rows.get("count") is not fields.get("count"):
             # A refusal should name the row as it was sent, so it is left to the rows themselves.
             with suppress(InputError):
-                return self._run(operation, counted, None)
-        return self._run(operation, fields, None)
-
-
-def with_overlap_scores(run: Callable[[Json], Result], fields: Json) -> Result:
-    """The reply, with Jaccard and F1 also under the names that segmentation uses."""
-    asked = fields.get("scores")
-    scores = asked
-    if asked is None or (isinstance(asked, list) and asked != ["all"]):
-        scores = [*(asked or ()), "jaccard"]
-    try:
-        reply = run({**fields, "scores": scores})
-    except InputError as error:
-        if asked is not None or error.path != ("scores",):
-            raise
-        # Raw scores with no threshold predict nothing that could overlap.
-        return run(fields)
-    add_overlap_names(reply)
-    return reply
+                return self._run(operation, rows, None)
+            rows = fields
+        return self._run(operation, rows, None)
 
 
 def _pop_table_keywords(fields: dict[str, Any]) -> dict[str, Any]:
@@ -221,6 +189,8 @@ def _pop_table_keywords(fields: dict[str, Any]) -> dict[str, Any]:
     for name in TABLE_KEYWORDS:
         # An id that is not a column's name holds the ids themselves, like any other column.
         if name == "id" and not isinstance(fields.get(name), str):
+            continue
+        if name == "separator" and "data" not in layout and has_sequences(fields):
             continue
         if (value := fields.pop(name, None)) is not None:
             layout[name] = value

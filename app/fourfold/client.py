@@ -14,7 +14,7 @@ from fourfold.errors import InputError
 from fourfold.limits import applied, in_python
 from fourfold.operations import Operation
 from fourfold.readers import packed
-from fourfold.readers.request import ColumnSource, Decoded
+from fourfold.readers.decoded import ColumnSource, Decoded
 from fourfold.report.reports import Reply
 from fourfold.report.sections import Finding
 from fourfold.schemas.options import Json
@@ -99,7 +99,7 @@ class Client(Evaluator):
 def _without_columns(fields: Json, decoded: Decoded) -> Json:
     """The options, and the models that the columns belong to."""
     request = {name: fields[name] for name in fields if name not in (*ROLES, "id", "where")}
-    request |= {field: {} for field in SETS_OF_COLUMNS}
+    request |= {field: {} for field in SETS_OF_COLUMNS if fields.get(field)}
     if decoded.models:
         threshold = request.pop("threshold", None)
         request["models"] = [{"name": m.name, "threshold": threshold} for m in decoded.models]

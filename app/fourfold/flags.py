@@ -17,7 +17,7 @@ from fourfold.schemas.roles import Role
 Command = Callable[..., None]
 
 # The command declares these itself.
-DECLARED = ("positive_label", "champion", "multilabel", "format")
+DECLARED = ("positive_label", "champion", "multilabel", "format", "separator")
 LISTS = ("labels", "ignore_labels", "scores", "top_k", "accept", "require")
 OPTION_FLAGS = [name for name in Options.model_fields if name not in DECLARED]
 KEYWORD = inspect.Parameter.KEYWORD_ONLY

@@ -32,7 +32,7 @@ TOTALS = frozenset(
 )
 AS_SCORES = "Send probabilities as y_score."
 SEVERAL_PER_ROW = (
-    "For one-hot rows, take the argmax. For token sequences, flatten them to a row per token. "
+    "For one-hot rows, take the argmax. For masks or token sequences, set flatten or entities. "
     "For sets of tags, use the multilabel job, or in a comparison set multilabel to true."
 )
 

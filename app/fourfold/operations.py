@@ -11,8 +11,10 @@ from typing import Any, Generic, NamedTuple, Self, TypeVar
 from fourfold.dataset.prepare import Prepared, prepare
 from fourfold.errors import Fix, InputError
 from fourfold.limits import check_distinct, in_force, or_raise
+from fourfold.readers.decoded import ColumnSource, Decoded
+from fourfold.readers.flatten import with_flat_columns
 from fourfold.readers.matrices import dataset_of_counts
-from fourfold.readers.request import ColumnSource, Decoded, dataset_of, decode_columns, holds_tags
+from fourfold.readers.request import dataset_of, decode_columns, has_sequences, holds_tags
 from fourfold.remedies import Fields, offering_remedies
 from fourfold.report.replies import TablePreview
 from fourfold.report.reports import ComparisonReport, Output, Reply, Report
@@ -124,6 +126,8 @@ def _with_implied_fields(
 ) -> tuple[type[RowsRequest], Any]:
     if table and isinstance(fields, Mapping):
         schema, fields = table.request(schema, fields)
+    elif isinstance(fields, Mapping) and "flatten" in schema.takes and has_sequences(fields):
+        fields = with_flat_columns(fields)
     if issubclass(schema, Comparing) and isinstance(fields, Mapping) and holds_tags(fields):
         fields = {"multilabel": True, **fields}
     return schema, fields
@@ -141,6 +145,7 @@ def _objection(
             return f"The file is a saved request that sets {name}, so change it there."
     # Its other fields say how to read a table, or lay out the models anew.
     options = {name: value for name, value in changes.items() if name in request.takes}
+    options.pop("separator", None)
     try:
         validate(type(request), {**fields, **options})
     except InputError as error:

@@ -34,6 +34,7 @@ OPTIONS_OF: dict[Output, tuple[str, ...]] = {
 }
 # With two classes, these are the same whichever one is positive.
 SYMMETRIC = {"roc_auc", "ks", "log_loss", "brier"}
+TAKES = [name for name in EvaluateRequest.takes if name not in ("flatten", "entities", "separator")]
 TRACE = 1e-100
 
 
@@ -42,7 +43,7 @@ class Scorer:
 
     def __init__(self, names: list[str], as_dict: bool, options: Mapping[str, object]) -> None:
         self.names, self.as_dict = names, as_dict
-        self.options: dict[str, Any] = EvaluateRequest.given(plain(options), EvaluateRequest.takes)
+        self.options: dict[str, Any] = EvaluateRequest.given(plain(options), TAKES)
         checked = validate(Options, self.options)
         paths = paths_of(names, checked).values()
         outputs = set(map(output_for, paths))

@@ -63,6 +63,9 @@ class TrainerMetrics:
                 "Logits need the labels' shape, and then an axis of classes."
             )
             raise InputError("length_mismatch", complaint)
+        if self.options.get("entities"):
+            tags = outputs if outputs.shape == truth.shape else outputs.argmax(axis=-1)
+            return {"y_true": truth, "y_pred": tags, "ignore_labels": [PADDING]}
         kept = truth != PADDING
         truth, outputs = truth[kept], outputs[kept]
         if outputs.dtype.kind != "f":

@@ -21,6 +21,7 @@ from tests.benchmarks.python import python
 from tests.benchmarks.reading import reading
 from tests.benchmarks.refusals import refusals
 from tests.benchmarks.sampling import sampling
+from tests.benchmarks.sequences import sequence_speed, sequences
 from tests.benchmarks.speed import speed
 from tests.benchmarks.spots import spot_speed, spots
 from tests.benchmarks.starvation import overload, starvation
@@ -28,9 +29,9 @@ from tests.benchmarks.thresholds import guarantees, risk_speed, risks
 from tests.benchmarks.unlabelled import unlabelled, unlabelled_speed
 
 SIMULATIONS = (coverage, sampling, independent, gaps, clusters, gates, spots, benefit, unlabelled)
-SIMULATIONS += (designs, guarantees, risks, noticing)
+SIMULATIONS += (designs, guarantees, risks, noticing, sequences)
 SPEEDS = (speed, python, engine, reading, growth, large)
-SPEEDS += (batches, spot_speed, unlabelled_speed, risk_speed)
+SPEEDS += (batches, spot_speed, unlabelled_speed, risk_speed, sequence_speed)
 TIMED = (*SPEEDS, refusals, starvation, overload, burst, steady)
 BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (*TIMED, doubts, *SIMULATIONS)}
 

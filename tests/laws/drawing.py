@@ -7,10 +7,12 @@ from scipy import special
 
 import fourfold
 from fourfold.operations import OPERATIONS
+from fourfold.schemas.fitting import NOT_WITH_ENTITIES, NOT_WITH_RATERS
 
 DRAWERS = {}
 """For each option and column, the function that adds it to a request which can take it."""
 EXCUSED = {
+    "separator": "It only splits texts into the lists that are drawn.",
     "where": "It needs a table. The law of the ways in sends its CSV with rows to leave out.",
 }
 DAYS = [f"2026-01-{day:02}T23:30:00Z" for day in (4, 11, 18)]
@@ -88,8 +90,11 @@ def is_refusal(reply):
     return isinstance(reply, fourfold.InputError)
 
 
-def draw(seed, *wanted, job=None, output=None, classes=None, rows=None, without=()):
-    """About a third of the options that fit, and those `wanted` if they do."""
+def draw(seed, *wanted, job=None, output=None, classes=None, rows=None, without=(), nested=False):
+    """About a third of the options that fit, and those `wanted` if they do.
+
+    If it may be `nested`, its rows may become sentences.
+    """
     random = np.random.default_rng(seed)
 
     def pick(*choices):
@@ -107,6 +112,7 @@ def draw(seed, *wanted, job=None, output=None, classes=None, rows=None, without=
     names = pick([0, 1, 2], [0, 1, 2], ["cat", "dog", "eel"])[:size]
     request = Request(random, job, output or pick(*outputs), names, truth, chances)
     request.models = [{} for _ in chances]
+    without = [*without, *["entities"] * (not nested)]
     for name, drawer in DRAWERS.items():
         is_drawn = random.random() < drawer.chance
         if (is_drawn or name in wanted) and name not in without:
@@ -410,6 +416,55 @@ def _(request):
         encode(request, request.pick(*kinds))
 
 
+@drawn("accept", chance=0.5)
+def _(request):
+    if request.output == "labels" and not request.has_tags and not request.has("labels"):
+        request.columns["y_true"][-1] = "?" if isinstance(request.names[0], str) else -100
+        request.options["accept"] = ["padding_label"]
+
+
+@drawn("raters", chance=0.4)
+def _(request):
+    is_dropping = request.options.get("missing_prediction") == "drop"
+    if request.has_tags or is_dropping or _estimates(request) or request.has(*NOT_WITH_RATERS):
+        return
+    noise = request.random.integers(len(request.names), size=(3, len(request)))
+    labels = np.where(request.random.random(noise.shape) < 0.7, request.truth, noise)
+    raters = {f"rater {at}": request.labels(own) for at, own in enumerate(labels)}
+    raters["rater 0"][0] = None
+    request.columns["raters"] = raters
+
+
+@drawn("entities", "flatten", chance=0.45)
+def _(request):
+    """Each row becomes a sentence, and what cannot go with that is taken back."""
+    if request.output not in ("labels", "confidence") or request.has_tags:
+        return
+    for name in (
+        *NOT_WITH_ENTITIES,
+        "strata",
+        "labels",
+        "label_map",
+        "ignore_labels",
+        "label_matching",
+    ):
+        request.options.pop(name, None)
+        request.columns.pop(name, None)
+    tags = np.array(["O", "B-PER", "I-PER", "B-LOC"])
+    truth = request.random.integers(4, size=(len(request), 5))
+    request.columns["y_true"] = tags[truth].tolist()
+    for model in request.models:
+        model.pop("y_confidence", None)
+        model["y_pred"] = tags[truth * (request.random.random(truth.shape) < 0.85)].tolist()
+    request.options |= request.pick(
+        *[{"entities": True}, {"entities": "strict"}] * 2, {"flatten": True}
+    )
+    if request.has("scores"):
+        request.options["scores"] = ["jaccard", "fdr"]
+    if request.has("require"):
+        request.options["require"] = [{"score": "micro.f1", "min": 0.7}]
+
+
 def encode(request, kind):
     """Writes the probabilities of a request in another way."""
 
@@ -429,10 +484,3 @@ def encode(request, kind):
                 numbers = written(part[name])
                 part[name] = np.where(np.isnan(numbers), None, numbers).tolist()
     request.options["score_kind"] = kind
-
-
-@drawn("accept", chance=0.5)
-def _(request):
-    if request.output == "labels" and not request.has_tags and not request.has("labels"):
-        request.columns["y_true"][-1] = "?" if isinstance(request.names[0], str) else -100
-        request.options["accept"] = ["padding_label"]

@@ -31,7 +31,7 @@ SEEDS = range(84)
 
 @cache
 def answered(seed):
-    request = draw(seed)
+    request = draw(seed, nested=True)
     return request, request.run()
 
 
@@ -93,7 +93,7 @@ def test_the_order_of_rows_does_not_matter(seed):
     other = outcome(request.job, with_columns(fields, shuffled))
     left_out = ["mistakes", "regressions", *(["message"] if "accept" in fields else [])]
     assert_same(plain(other, *left_out), plain(reply, *left_out), 1e-6)
-    if "mistakes" in fields and not is_refusal(reply):
+    if "mistakes" in fields and "flatten" not in fields and not is_refusal(reply):
         for one, two in zip(reply.models(), other.models(), strict=True):
             assert {order[each.id] for each in two.mistakes} == {each.id for each in one.mistakes}
 
@@ -156,7 +156,7 @@ def test_an_accepted_option_has_its_effect_on_every_section_that_it_concerns(see
     request = (
         draw(seed, "prevalence", "decision_curve", rows=150)
         if seed % 4 == 0
-        else draw(seed, rows=150)
+        else draw(seed, rows=150, nested=True)
     )
     if is_refusal(reply := request.run()):
         return
@@ -250,6 +250,8 @@ SHOWN = {
     "mistakes": "istakes",
     "confidence_level": "90% intervals",
     "curves": "Curves",
+    "raters": "one more rater",
+    "entities": "Entities",
     "abstain": "answer",
     "bins": "ECE",
     "missing_truth": "labelled row",
@@ -258,10 +260,10 @@ SHOWN = {
 
 @pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 2])
 def test_whatever_was_asked_for_shows_in_text_markdown_and_html(seed):
-    request = draw(seed, rows=150, without=["threshold"])
+    request = draw(seed, rows=150, without=["threshold"], nested=True)
     if is_refusal(reply := request.run()):
         return
-    for document in (reply.to_text(), reply.to_markdown(), reply.to_html()):
+    for document in (" ".join(reply.to_text().split()), reply.to_markdown(), reply.to_html()):
         assert [
             name for name, words in SHOWN.items() if request.has(name) and words not in document
         ] == []

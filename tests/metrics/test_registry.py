@@ -70,6 +70,11 @@ REFERENCE = COUNTS | {
     "mean_score": 0.55,
     "psi": 2 * 0.6 * log(4),
     "true_rate": (100 * 7 / 8 + 100 / 4) / 200,
+    # Three raters on the rows 111, 110, 000, 000, 100 and 111, and a model that says 110101.
+    "alpha": 47 / 81,
+    "between_raters": 7 / 9,
+    "with_model": 13 / 18,
+    "difference": -1 / 18,
 }
 SCORES = {score.name: score for section in SECTIONS.values() for score in section}
 
@@ -100,7 +105,9 @@ def reported(api):
     )
     traffic = monitored["traffic"], monitored["slices"][0]["groups"][1]["traffic"]
     sections = (binary[name] for name in ("overall", "binary", "ranking", "calibration"))
-    return ChainMap(*sections, columns["ranking"], tags["overall"], *traffic)
+    raters = {"a": [1, 1, 0, 0, 1, 1], "b": [1, 1, 0, 0, 0, 1], "c": [1, 0, 0, 0, 0, 1]}
+    agreement = api.report(y_pred=[1, 1, 0, 1, 0, 1], raters=raters)["agreement"]
+    return ChainMap(*sections, columns["ranking"], tags["overall"], *traffic, agreement)
 
 
 @pytest.mark.parametrize("name", SCORES)

@@ -80,7 +80,10 @@ def test_comparisons_clients_and_raw_scores(server):
         ({"y_score": np.moveaxis(CHANCES, -1, 1)}, "move that axis to the end"),
         ({"y_true": [[0, 1], [2]], "y_pred": [[0], [1, 2]]}, r"y_pred\[0\] has 1 values"),
         ({"y_true": [[0], ["0"]], "y_pred": [[0], [0]]}, "Numbers and text"),
-        ({"y_true": "a", "data": pd.DataFrame({"a": [[1]]})}, "flatten takes arrays"),
+        (
+            {"data": pd.DataFrame({"a": [[1]], "p": [[0.5]]}), "y_true": "a", "y_score": "p"},
+            "in a table",
+        ),
     ],
 )
 def test_elements_must_pair_up(fields, said):
@@ -188,3 +191,18 @@ def test_indexes_that_differ_are_refused_at_either_depth():
     for truth, guess in ((sentences, sentences[::-1]), ([tags], [tags[::-1]])):
         with pytest.raises(InputError, match="another index"):
             fourfold.evaluate(truth, guess, flatten=True)
+
+
+@pytest.mark.parametrize("side", [6, 128])
+def test_dice_per_image_is_the_mean_over_groups(side):
+    random = np.random.default_rng(0)
+    truth = random.random((8, side, side)) < np.linspace(0, 0.5, 8)[:, None, None]
+    guess = truth & (random.random(truth.shape) < np.linspace(0.2, 0.9, 8)[:, None, None])
+    names = [f"scan {index}" for index in range(8)]
+    report = fourfold.evaluate(truth, guess, flatten=True, slices={"image": names})
+    pairs = zip(truth, guess, strict=True)
+    dice = [2 * (t & g).sum() / (t.sum() + g.sum()) for t, g in pairs if t.any()]
+    [mean] = (each for each in report.slices[0].summary if each.score == "binary.f1")
+    assert mean.groups == len(dice) < 8
+    assert (mean.mean, mean.sd) == pytest.approx((np.mean(dice), np.std(dice, ddof=1)))
+    assert f"{mean.mean:.3f} (sd {mean.sd:.3f})" in str(report)

@@ -90,7 +90,7 @@ def test_an_unknown_keyword_is_not_sent_to_a_server():
 
 def test_print_leads_with_the_gate(report):
     text = str(report)
-    parts = ["Gate: ", "Recall ≥ 0.9", "2 of 3 found", "TN 3", "FN 1", "to_markdown()"]
+    parts = ["Gate: ", "Recall ≥ 0.9", "2 of 3 found", "TN 3", "FN 1", "Groups by"]
     assert sorted(parts, key=text.index) == parts
 
 
@@ -177,7 +177,7 @@ def test_styles_stay_out_of_the_notebook(report, page):
 def test_annotations_name_only_real_scores():
     """One way only: a new score in the registry works without an annotation."""
     others = {"label", "per_class", "top_k", "bins", "prevalence", "each_score"}
-    others |= {"missing_truth", "predicted", "at_fpr"}
+    others |= {"missing_truth", "predicted", "at_fpr", "iou", "dice", "n"}
     others |= set(get_type_hints(Scores))
     for section in vars(scores).values():
         if isinstance(section, type) and issubclass(section, Scores):

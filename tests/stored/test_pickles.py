@@ -31,6 +31,8 @@ def test_a_pickled_accumulator_keeps_its_two_batches_and_takes_more(name):
     stored = Path(__file__).with_name("accumulators_v1.pickle").read_bytes()
     accumulator, batch, written = pickle.loads(stored)[name]
     report, written = accumulator.report().to_dict(), json.loads(written)
+    for sliced in report.get("slices", ()):
+        del sliced["summary"]  # Later releases add it.
     # The methods of intervals, and the words of findings, may change.
     assert_same(*(without(each, "intervals", "findings") for each in (report, written)))
     assert report.keys() == written.keys()

@@ -49,6 +49,24 @@ EXAMPLES: dict[str, dict[str, Example]] = {
             ordinal=True,
             normalize="true",
         ),
+        "entities": example(
+            "Named entities: a span is right when its ends and its type are",
+            y_true=[["B-PER", "I-PER", "O", "B-LOC"], ["B-ORG", "I-ORG", "O", "B-LOC"]],
+            y_pred=[["B-PER", "I-PER", "O", "B-LOC"], ["B-ORG", "O", "B-PER", "B-LOC"]],
+            entities=True,
+        ),
+        "folds": example(
+            "The mean and standard deviation over folds",
+            y_true=[1, 1, 0, 0] * 3,
+            y_pred=[1, 0, 0, 1] * 3,
+            count=[46, 4, 40, 10, 47, 3, 40, 10, 41, 9, 40, 10],
+            slices={"fold": [1] * 4 + [2] * 4 + [3] * 4},
+        ),
+        "raters": example(
+            "An LLM judge against three raters, who disagree",
+            y_pred=[1, 1, 0, 1, 0, 1],
+            raters={"a": [1, 1, 0, 0, 1, 1], "b": [1, 1, 0, 0, 0, 1], "c": [1, 0, 0, 0, 0, None]},
+        ),
         "probabilities": example(
             "Probabilities: ROC AUC, calibration and curves", **TRANSACTIONS, curves=True
         ),

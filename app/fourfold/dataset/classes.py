@@ -12,7 +12,9 @@ from fourfold.metrics.counts import Mask
 from fourfold.record import record
 from fourfold.schemas.options import Options
 
-Task = Literal["binary", "multiclass", "multilabel"]
+Task = Literal["binary", "multiclass", "multilabel", "entities"]
+# The type of a span that is not there.
+OUTSIDE = "O"
 MOST_CHOICES = 5
 
 
@@ -30,6 +32,9 @@ class Classes:
     code_of: dict[Label, int]
     size: int
     """How many codes there are: one per class, and a last one for "no answer" if a row has it."""
+    background: int | None = None
+    """A class that stands for nothing, right after the listed ones. Its rows cannot be counted, so
+    no class has true negatives."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -88,7 +93,9 @@ def resolve_classes(
         raise InputError("duplicate_label", "lists two spellings of one class.", "labels")
     task: Task = "multilabel"
     spelling, positive = named, None
-    if y_true.lengths is None:
+    if options.entities:
+        task, listed = "entities", [label for label in listed if label != OUTSIDE]
+    elif y_true.lengths is None:
         spelling, positive = _with_positive(named, options)
         task = "binary" if len(spelling) <= 2 else "multiclass"
 
@@ -98,6 +105,14 @@ def resolve_classes(
         true = {identity(label, matching) for label in y_true.values}
         order = [key for key in order if key in true] + [key for key in order if key not in true]
         shown = len(true)
+    background = None
+    if options.entities:
+        outside = identity(OUTSIDE, matching)
+        background = shown = shown - (outside in order[:shown])
+        order.remove(outside)
+        order.insert(background, outside)
+        if not shown:
+            raise InputError("empty_input", "leaves no type of entity to score.", "labels")
     boolean = all(type(label) is bool for labels in sources.values() for label in labels)
     kind = bool if boolean and spelling.keys() <= {0, 1} else int
     code_of = {key: code for code, key in enumerate(order)}
@@ -113,6 +128,7 @@ def resolve_classes(
         matching=matching,
         code_of=code_of,
         size=len(is_named),
+        background=background,
     )
 
 

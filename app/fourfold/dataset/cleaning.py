@@ -202,8 +202,9 @@ def _without_labels(traffic: AllRows) -> Dataset:
     for column in rows.label_columns().values():
         examples[column.rows()[np.unique(column.codes, return_index=True)[1]]] = True
     few = rows.take(examples)
+    raters = {path: column for path, column in few.columns.items() if path[0] == "raters"}
     return replace(
-        few, weights=Weights(np.zeros(len(few))), columns={}, traffic=traffic, has_labels=False
+        few, weights=Weights(np.zeros(len(few))), columns=raters, traffic=traffic, has_labels=False
     )
 
 

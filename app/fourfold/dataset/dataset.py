@@ -18,6 +18,8 @@ from fourfold.schemas.rules import ThresholdRule
 AnyColumn = TypeVar("AnyColumn", Labels, Floats, Mask)
 
 STRATA = ("strata",)
+# Where each row's span starts and ends in its sentence. An empty one stands for the sentence.
+SPAN = ("span",)
 # What becomes of a row. ABSENT is a row whose count is 0, which is not even counted as left out.
 REASONS = 5
 KEPT, MISSING_TRUTH, MISSING_PREDICTION, IGNORED, ABSENT = range(REASONS)
@@ -179,6 +181,18 @@ class Dataset:
         """A number for each row's cluster."""
         column = self.columns.get(("cluster",))
         return column.values if isinstance(column, Numbers) else None
+
+    @property
+    def units(self) -> Floats | None:
+        """If `n` counts something else than the rows: how many of those each row stands for."""
+        spans = self.columns.get(SPAN)
+        return (spans.values[:, 1] == 0).astype(float) if isinstance(spans, Numbers) else None
+
+    @property
+    def raters(self) -> list[Labels]:
+        """They share their values, of which the first is None."""
+        columns = (column for path, column in self.columns.items() if path[0] == "raters")
+        return [column for column in columns if isinstance(column, Labels)]
 
     def take(self, rows: Codes | Mask) -> Self:
         return replace(

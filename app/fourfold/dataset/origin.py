@@ -35,6 +35,8 @@ class Origin:
     """An unused column that seems to name items with several rows: how many, and how often each."""
     positive_label: str = ""
     """As typed in a form, where it is text whatever the labels are."""
+    holds_masks: bool = False
+    """Whether `flatten` made the rows from numbers, whose overlap is read as IoU and Dice."""
     kept: Mask | None = None
     """The rows that remain of those read."""
     numbers_rows: bool = True

@@ -38,11 +38,11 @@ def summary(report: Report, with_threshold: bool = True) -> Sentence:
     classes = report.per_class or (report.ranking and report.ranking.per_class)
     facts = [report.task.capitalize()]
     if report.n is not None:
-        facts.append(counted(report.n, "row"))
+        facts.append(counted(report.n, "sentence" if report.task == "entities" else "row"))
     if report.row_counts and report.row_counts.sent != report.n:
         facts[-1] += f" of {report.row_counts.sent:,} sent"
     if classes and report.task != "binary":
-        facts.append(f"{len(classes):,} classes")
+        facts.append(f"{len(classes):,} {'types' if report.task == 'entities' else 'classes'}")
     if report.confusion_matrix and report.confusion_matrix.weighted:
         facts.append("estimated for all rows" if _is_estimate(report) else "weighted")
     if with_threshold and (threshold := report.threshold):
@@ -65,6 +65,16 @@ def headlines(report: Report) -> Iterator[Headline]:
     def scored(path: str, note: str) -> Headline:
         return Headline(in_words(PATHS[path]), estimate(report, PATHS[path]), note)
 
+    if report.task == "entities" and report.per_class:
+        tp, true, predicted = (
+            amount(sum(getattr(each, count) for each in report.per_class))
+            for count in ("tp", "support", "predicted")
+        )
+        yield scored("micro.f1", "of whole spans, with their ends and their type")
+        yield scored("micro.recall", f"{tp} of {true} entities found")
+        yield scored("micro.precision", f"{tp} right of {predicted} predicted")
+        yield scored("macro.f1", "every type counting the same")
+        return
     if has_overlap := hasattr(report.macro, "iou"):
         for path, (title, note) in OF_OVERLAP.items():
             if holds(report, PATHS[path]):
@@ -191,7 +201,7 @@ def interval_methods(reply: Reply) -> str:
         shares = "a stratified sample's for shares of rows"
     elif report.confusion_matrix and report.confusion_matrix.weighted:
         shares = "a padded jackknife for shares of weighted rows"
-    methods = [shares] if report.overall else []
+    methods = [shares] if report.per_class else []
     if report.ranking and not report.ranking.per_class:
         methods.append("DeLong's variance for ROC AUC")
     methods.append("a padded jackknife or each row's influence for most other scores")

@@ -8,11 +8,13 @@ import numpy as np
 from fourfold.dataset.columns import Labels
 from fourfold.evidence.class_table import ClassTable
 from fourfold.evidence.model import Model
+from fourfold.evidence.ratings import rated_rows
 from fourfold.evidence.sample import Sample
 from fourfold.evidence.traffic import TrafficTotals
+from fourfold.metrics.agreement import RatedRows
 from fourfold.metrics.counts import Codes, Counts, Floats, Mask
 from fourfold.metrics.matrix import Cells, Matrix
-from fourfold.metrics.tally import sum_by
+from fourfold.metrics.tally import Weights, sum_by
 from fourfold.record import lazy, record
 
 
@@ -32,9 +34,10 @@ class SliceCounts:
     def n(self) -> list[int]:
         """The rows scored, whatever they weigh."""
         rows = self.model.rows
+        weights = rows.weights if (units := rows.units) is None else Weights(units)
         if self.grouping is None:
-            return [rows.weights.rows(len(rows))]
-        return list(map(int, self.grouping.sizes(rows.weights.counts).tolist()))
+            return [weights.rows(len(rows))]
+        return list(map(int, self.grouping.sizes(weights.counts).tolist()))
 
     @lazy
     def is_empty(self) -> Mask:
@@ -58,6 +61,10 @@ class SliceCounts:
     def traffic(self) -> list[TrafficTotals]:
         assert self.model.traffic is not None
         return self.model.traffic.by(self.grouping)
+
+    @lazy
+    def ratings(self) -> list[RatedRows]:
+        return rated_rows(self.model, self.grouping)
 
     @lazy
     def keeps_labels_apart(self) -> bool:

@@ -20,7 +20,7 @@ from fourfold.metrics.intervals.influence import intervals_of
 from fourfold.metrics.intervals.mover import Bounded
 from fourfold.metrics.intervals.padded import PaddedEstimate, around
 from fourfold.metrics.registry import CLASS_SCORE
-from fourfold.metrics.score import Binomial, ByInfluence, ClassScore, OfTraffic, Ratio
+from fourfold.metrics.score import Binomial, ByInfluence, ClassScore, OfRatings, OfTraffic, Ratio
 from fourfold.metrics.traffic_scores import TRUE_RATE
 from fourfold.record import lazy, record
 from fourfold.schemas.paths import ScorePath
@@ -56,6 +56,8 @@ class SliceIntervals:
             return None
         if isinstance(declared, OfTraffic):
             return self._of_traffic
+        if isinstance(declared, OfRatings):
+            return self._of_ratings
         if spec.is_of_one_class:
             return self._of_classes
         # Multilabel rows have no matrix for the jackknife to work on.
@@ -134,6 +136,15 @@ class SliceIntervals:
             return selection_intervals(counts, alpha)
         estimators = (estimator_of(self.values.influences, group) for group in range(len(counts)))
         return np.transpose([each.true_rate_interval(alpha) for each in estimators])
+
+    def _of_ratings(self, path: ScorePath, alpha: float) -> Floats:
+        score, values = path.score, self.values.of(path)
+        assert isinstance(score.interval, OfRatings)
+        ends = np.full((2, len(values)), np.nan)
+        for group in np.flatnonzero(~np.isnan(values)).tolist():
+            if influence := score.interval.of(self.values.counts.ratings[group]):
+                ends[:, group] = influence.interval(values[group], score.low, score.high, alpha, 1)
+        return ends
 
     def _of_classes(self, path: ScorePath, alpha: float) -> Floats:
         model = self.values.counts.model

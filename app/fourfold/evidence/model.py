@@ -141,7 +141,8 @@ class Model:
         if not shown:
             return False
         # The class table computes any class score on request, shown or not.
-        return path.spec.is_from_class_table or any(s.name == path.score.name for s in shown)
+        computes_any = path.spec.is_from_class_table and self.setting.classes.background is None
+        return computes_any or any(s.name == path.score.name for s in shown)
 
     @property
     def is_fitted(self) -> bool:
@@ -160,7 +161,11 @@ class Model:
         if spec.about == "positive_class" and self.setting.classes.positive is None:
             return False
         match spec.source:
-            case "decisions" | "class_counts":
+            case "decisions":
+                return self.predicts and self.setting.classes.background is None
+            case "ratings":
+                return self.predicts and bool(self.rows.raters)
+            case "class_counts":
                 return self.predicts
             case "row_counts":
                 return self.predicts and self.rows.is_multilabel
@@ -187,6 +192,8 @@ class Model:
     def _scores_in(self, spec: SectionSpec) -> Sequence[Score]:
         if spec.source == "traffic":
             return self._traffic_scores()
+        if spec.source == "ratings":
+            return spec.scores
         if spec.source in ("class_counts", "row_counts"):
             if spec.scores is CLASS_SCORES:
                 return self.setting.class_scores

@@ -62,7 +62,7 @@ class PairedSlice:
     def holds(self, path: ScorePath) -> bool:
         """Whether both have the score, in the same sense: of one class, or over all."""
         old, new = self.champion.model, self.challenger.model
-        if not (old.holds(path) and new.holds(path)):
+        if not (old.holds(path) and new.holds(path)) or path.spec.source == "ratings":
             return False
         if path.spec.uses_threshold or not path.score.interval:
             return True

@@ -43,6 +43,8 @@ class Setting:
         shown = [
             s for s in CLASS_SCORES if s.default or s in named or (s.needs and options.supplies(s))
         ]
+        if classes.background is not None:
+            shown = [score for score in shown if score.ignores_true_negatives]
         arguments: dict[str | None, object] = {
             "ordinal": _positions(prepared) if options.ordinal else None,
             "costs": None if options.costs is None else _prices(prepared),

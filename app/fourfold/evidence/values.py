@@ -84,6 +84,8 @@ class SliceValues:
             return estimator_of(self.influences, group).true_rate()
         if spec.source == "traffic":
             return float(score.compute(counts.traffic[group]))
+        if spec.source == "ratings":
+            return float(score.compute(counts.ratings[group]))
         sample = counts.samples[group]
         if spec.source == "row_counts":
             values = row_values(score, counts.by_row(group), model.setting.options.zero_division)

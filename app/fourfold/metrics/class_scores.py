@@ -59,6 +59,7 @@ def amount(
         better=better,
         high=inf,
         amount=True,
+        ignores_true_negatives=name != "tn",
         rests_on=rests_on,
         compute=attrgetter(name),
     )

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
+from fourfold.metrics.agreement import AGREEMENT_SCORES
 from fourfold.metrics.averages import AVERAGES
 from fourfold.metrics.class_scores import CLASS_SCORES, at_prevalence
 from fourfold.metrics.counts import Counts
@@ -36,7 +37,7 @@ class SectionSpec:
     name: str
     scores: tuple[Score, ...]
     source: Literal[
-        "decisions", "class_counts", "row_counts", "ranking", "probabilities", "traffic"
+        "decisions", "class_counts", "row_counts", "ranking", "probabilities", "traffic", "ratings"
     ]
     """What the scores are computed from.
 
@@ -46,6 +47,7 @@ class SectionSpec:
     - ranking: the order of the model's scores
     - probabilities: the model's scores or confidences, read as probabilities
     - traffic: the predictions for all rows, labelled or not
+    - ratings: several raters' labels, and the predictions for the same rows
     """
     about: Literal["all_classes", "positive_class", "each_class"] = "all_classes"
     average: str | None = None
@@ -127,6 +129,7 @@ _SPECS = (
     RANKING,
     CALIBRATION,
     TRAFFIC,
+    SectionSpec(name="agreement", scores=AGREEMENT_SCORES, source="ratings"),
 )
 SECTION_SPECS = {spec.name: spec for spec in _SPECS}
 SECTIONS = {spec.name: spec.scores for spec in _SPECS}

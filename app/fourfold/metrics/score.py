@@ -67,6 +67,13 @@ class OfTraffic:
     """A share of all rows, labelled or not, whose interval depends on how labels were drawn."""
 
 
+@dataclass(frozen=True, slots=True)
+class OfRatings:
+    """A score of several raters' labels, whose interval comes from each rated row's influence."""
+
+    of: Callable[..., Influence | None]
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Score:
     name: str
@@ -74,7 +81,7 @@ class Score:
     meaning: str
     compute: Callable[..., Any]
     """The formula. A score that `needs` an option is given it as a second argument."""
-    interval: Binomial | Ratio | ByInfluence | Jackknife | OfTraffic | None = None
+    interval: Binomial | Ratio | ByInfluence | Jackknife | OfTraffic | OfRatings | None = None
     """How it gets an interval, alone and as the difference between two models."""
     undefined: str | None = None
     """Completes "undefined when …"."""

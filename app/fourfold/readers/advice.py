@@ -10,8 +10,8 @@ from fourfold.schemas.roles import role_name
 
 JOIN = "join them with np.concatenate or torch.cat, or give each to fourfold.Accumulator."
 NESTED_LABELS = (
-    "For masks or token sequences, set flatten=True. For one-hot rows, take the argmax. "
-    "For sets of tags, call evaluate_multilabel."
+    "For masks or token sequences, set flatten=True or entities=True. "
+    "For one-hot rows, take the argmax. For sets of tags, call evaluate_multilabel."
 )
 AS_MODEL_SCORES = 'Send probabilities as y_score: models={"its name": {"y_score": probabilities}}.'
 

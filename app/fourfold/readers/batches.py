@@ -22,11 +22,11 @@ from fourfold.readers.arrays import (
     described_cells,
     plain_column,
 )
+from fourfold.readers.decoded import ColumnSource, Decoded
 from fourfold.readers.flatten import concatenated
 from fourfold.readers.ids import decode_clusters
 from fourfold.readers.label_lists import checked_labels
 from fourfold.readers.repeats import counted_rows
-from fourfold.readers.request import ColumnSource, Decoded
 from fourfold.readers.tensors import unwrapped
 from fourfold.record import record
 from fourfold.schemas.requests import Given, Kind, RowsRequest

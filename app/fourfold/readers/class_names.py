@@ -26,6 +26,9 @@ def with_class_names(fields: Json, is_multilabel: bool) -> dict[str, Any]:
     if isinstance(ignored := plain(named.get("ignore_labels")), list):
         renames |= {str(label): renamed(label) for label in ignored}
         named["ignore_labels"] = list(map(renamed, ignored))
+    columns = ["y_true", "y_pred"] if _has_predicted_labels(named) else ["y_true"]
+    if named.get("entities"):
+        return named | {"label_map": dict.fromkeys(columns, renames)}
     listed = plain(named.get("labels")) or list(names)
     named["labels"] = list(map(renamed, listed)) if isinstance(listed, list) else listed
     if (positive := plain(named.get("positive_label"))) is not None:
@@ -34,7 +37,6 @@ def with_class_names(fields: Json, is_multilabel: bool) -> dict[str, Any]:
         return named  # A map would rename their 0s and 1s.
     if positive is None and names.keys() == {0, 1} and not is_multilabel:
         named["positive_label"] = names[1]
-    columns = ["y_true", "y_pred"] if _has_predicted_labels(named) else ["y_true"]
     return named | {"label_map": dict.fromkeys(columns, renames)}
 
 

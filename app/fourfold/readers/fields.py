@@ -13,7 +13,8 @@ def columns_of(fields: Mapping[str, Any]) -> dict[Path, Any]:
         if value is None:
             continue
         if field in SETS_OF_COLUMNS:
-            columns |= {(field, name): column for name, column in value.items()}
+            named = value.items() if isinstance(value, Mapping) else ()
+            columns |= {(field, name): column for name, column in named}
         elif field in ROLES or field == "id":
             columns[field,] = value
         elif field == "costs" and isinstance(value, Mapping):

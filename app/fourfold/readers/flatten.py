@@ -10,6 +10,8 @@ import numpy as np
 from fourfold.errors import Fix, InputError, Path, show, within
 from fourfold.metrics.sweep import as_written
 from fourfold.readers.arrays import check_indexes, is_frame, plain_column
+from fourfold.readers.fields import columns_of, with_columns
+from fourfold.readers.repeats import counted_rows
 from fourfold.schemas.roles import OUTPUT_ROLES, role_name
 
 NESTED = list, tuple, np.ndarray
@@ -26,6 +28,66 @@ def needs_clusters(fields: Mapping[str, Any]) -> bool:
     if fields.get("missing_truth") in ("estimate", "estimate_from_test_set"):
         return True
     return any(fields.get(name) for name in ("confidence_level", "models", "features"))
+
+
+def with_split_texts(fields: Mapping[str, Any]) -> Mapping[str, Any]:
+    """With `separator`, each text of joined tags as a list. A table's reader splits its own."""
+    separator = fields.get("separator")
+    if not (separator and isinstance(separator, str)):
+        return fields
+    split = {}
+    for path, value in columns_of(fields).items():
+        if role_name(path) in ("y_true", "y_pred"):
+            rows = plain_column(value)
+            rows = rows.tolist() if isinstance(rows, np.ndarray) else rows
+            if isinstance(rows, list):
+                split[path] = [
+                    _tags_in(row, separator) if isinstance(row, str) else row for row in rows
+                ]
+    return with_columns(fields, split)
+
+
+def _tags_in(text: str, separator: str) -> list[str]:
+    return list(filter(None, map(str.strip, text.split(separator))))
+
+
+def with_flat_columns(fields: Mapping[str, Any], may_count: bool = False) -> Mapping[str, Any]:
+    """With `may_count`, the identical elements of long arrays may become one row with a count."""
+    fields = with_split_texts(fields)
+    if fields.get("flatten") is not True:
+        return fields
+    columns = columns_of(fields)
+    check_indexes(columns)
+    with within("y_true"):
+        truth = plain_column(columns.get(("y_true",)))
+    if not _is_nested(truth):
+        return fields
+    accept = fields.get("accept")
+    refuse_one_hot(columns, accept if isinstance(accept, list) else ())
+    has_clusters = needs_clusters(fields) or bool(fields.get("slices"))
+    if may_count and (counted := _counted_by_item(columns, len(truth), has_clusters)):
+        return with_columns(fields, counted)
+    first_item = 0 if has_clusters and CLUSTER not in columns else None
+    return with_columns(fields, flattened(columns, first_item))
+
+
+def _counted_by_item(
+    columns: dict[Path, Any], items: int, has_clusters: bool
+) -> dict[Path, Any] | None:
+    """Each image's distinct rows. Its groups are repeated for those, and not for each pixel."""
+    of_items = {}
+    for path, value in columns.items():
+        if role_name(path) in ("slices", "cluster"):
+            own = plain_column(value)
+            if not isinstance(own, NESTED) or len(own) != items or _is_nested(own):
+                return None
+            of_items[path] = own if isinstance(own, np.ndarray) else np.array(own, object)
+    if not (of_items and has_clusters):
+        return None
+    counted = counted_rows(flattened({p: c for p, c in columns.items() if p not in of_items}, 0))
+    if counted is None:
+        return None
+    return counted | {path: values[counted[CLUSTER]] for path, values in of_items.items()}
 
 
 def flattened(columns: dict[Path, Any], first_item: int | None = None) -> dict[Path, Any]:

@@ -18,10 +18,10 @@ from fourfold.dataset.columns import FIRST_HOUR, LAST_HOUR, Column, Labels, Numb
 from fourfold.errors import InputError, Path, within
 from fourfold.limits import applied, in_force
 from fourfold.readers.arrays import decode_array
+from fourfold.readers.decoded import ColumnSource, Decoded
 from fourfold.readers.fields import with_columns
 from fourfold.readers.json_text import parse_json
 from fourfold.readers.label_lists import checked_labels
-from fourfold.readers.request import ColumnSource, Decoded
 from fourfold.readers.rows import require_rows
 from fourfold.schemas.base import Schema, validate
 from fourfold.schemas.requests import Given, Kind, RowsRequest

@@ -26,10 +26,14 @@ def as_counted_rows(fields: Mapping[str, Any]) -> dict[str, Any] | None:
     """The same request with `count`, or None if it needs its rows, or would gain nothing."""
     if not _is_long_and_whole(fields.get("y_true")):
         return None
-    if any(fields.get(name) is not None for name in OPTIONS_ABOUT_ROWS):
+    if not may_be_counted(fields):
         return None
     counted = counted_rows(columns_of(fields))
     return None if counted is None else with_columns(fields, counted)
+
+
+def may_be_counted(fields: Mapping[str, Any]) -> bool:
+    return all(fields.get(name) is None for name in OPTIONS_ABOUT_ROWS)
 
 
 def _is_long_and_whole(value: object) -> bool:

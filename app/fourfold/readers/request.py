@@ -1,19 +1,17 @@
 """From a validated request to its Dataset, whether its columns are values or names in a table."""
 
 from collections.abc import Iterable, Mapping, Sized
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import islice
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from fourfold.dataset.champion import champion_first
-from fourfold.dataset.columns import Column, Labels, Numbers, RowIds, squeezed
-from fourfold.dataset.dataset import Dataset, Prediction
-from fourfold.dataset.origin import Origin
+from fourfold.dataset.columns import Column, Labels, Numbers, squeezed
+from fourfold.dataset.dataset import SPAN, Dataset, Prediction
 from fourfold.errors import InputError, Path, within
-from fourfold.labels import Label
-from fourfold.metrics.counts import Floats
+from fourfold.labels import Label, retype_for
 from fourfold.metrics.tally import Weights
 from fourfold.readers.arrays import (
     arrow_errors_refused,
@@ -21,11 +19,14 @@ from fourfold.readers.arrays import (
     decode_array,
     decode_described,
 )
+from fourfold.readers.decoded import ColumnSource, Decoded
+from fourfold.readers.entities import per_span
 from fourfold.readers.ids import decode_ids
 from fourfold.readers.indicators import as_tags
+from fourfold.readers.raters import with_vote
 from fourfold.readers.score_labels import in_class_order
+from fourfold.readers.sequences import per_token
 from fourfold.readers.slices import with_groups
-from fourfold.report.sections import Source
 from fourfold.schemas.requests import (
     CompareRequest,
     Given,
@@ -45,41 +46,8 @@ IN_OWN_FIELDS = {
     "slices",
     "features",
 }
-OTHER_SHARED_ROLES = ROLES.keys() - OUTPUT_ROLES - IN_OWN_FIELDS
+OTHER_SHARED_ROLES = {*SPAN, *ROLES.keys() - OUTPUT_ROLES - IN_OWN_FIELDS}
 ROWS_LOOKED_AT = 1000
-
-
-@dataclass
-class Decoded:
-    """A request's columns, by the field that each stands in."""
-
-    columns: dict[Path, Column] = field(default_factory=dict)
-    origin: Origin = field(default_factory=Origin)
-    models: list[Prediction] | None = None
-    """The models that the tables were found to hold, as yet without their columns."""
-    source: Source | None = None
-    ids: RowIds | None = None
-
-    def named(self, field: str) -> dict[str, Column]:
-        return {str(path[1]): column for path, column in self.columns.items() if path[0] == field}
-
-    def labels(self, *path: int | str) -> Labels | None:
-        return column if isinstance(column := self.columns.get(path), Labels) else None
-
-    def numbers(self, *path: int | str) -> Floats | None:
-        return column.values if isinstance(column := self.columns.get(path), Numbers) else None
-
-
-class ColumnSource(Protocol):
-    """Where the columns are that a request names."""
-
-    def request(
-        self, schema: type[RowsRequest], fields: Mapping[str, Any]
-    ) -> tuple[type[RowsRequest], dict[str, Any]]:
-        """The request to validate, with whatever the table implies."""
-        return schema, dict(fields)
-
-    def read(self, named: list[Given], request: RowsRequest) -> Decoded: ...
 
 
 def decode_columns(request: RowsRequest, table: ColumnSource | None) -> Decoded:
@@ -100,12 +68,23 @@ def decode_columns(request: RowsRequest, table: ColumnSource | None) -> Decoded:
                 decoded.columns[given.path] = column
             else:
                 decoded.columns[given.path] = decode_array(given.value, given.kind)
+    options, y_true = request.options, decoded.labels("y_true")
+    if options.flatten and y_true is not None and y_true.lengths is not None:
+        return per_token(
+            decoded, bool(options.confidence_level or request.slices or request.features)
+        )
     return decoded
+
+
+def has_sequences(fields: Mapping[str, Any]) -> bool:
+    return bool(fields.get("flatten") or fields.get("entities"))
 
 
 def holds_tags(fields: Mapping[str, Any]) -> bool:
     """Whether `format`, or the first true row, shows that rows have several labels."""
     y_true = fields.get("y_true")
+    if has_sequences(fields):
+        return False
     if fields.get("format") is not None:
         return True
     if len(shape := list(getattr(y_true, "shape", ()))) > 1:
@@ -137,6 +116,10 @@ def dataset_of(request: RowsRequest, decoded: Decoded) -> Dataset:
     decoded = _with_scores_in_class_order(decoded)
     declared: dict[Path, list[Label]] = {}
     models = _models_of(request, decoded)
+    if options.entities:
+        decoded = per_span(decoded, models, options)
+    if request.raters:
+        decoded = with_vote(decoded, options)
     if request.is_multilabel:
         with decoded.origin.placing():
             classes = as_tags(decoded.columns, models, options)
@@ -150,7 +133,7 @@ def dataset_of(request: RowsRequest, decoded: Decoded) -> Dataset:
         tuple(_with_columns(model, decoded, y_true.lengths is not None) for model in models),
         weights,
         declared=declared,
-        origin=decoded.origin,
+        origin=replace(decoded.origin, holds_masks=options.flatten and _are_numbers(y_true)),
         columns=_shared_columns(decoded),
         features=decoded.named("features"),
         costs={name: np.asarray(prices.values) for name, prices in decoded.named("costs").items()},
@@ -159,6 +142,11 @@ def dataset_of(request: RowsRequest, decoded: Decoded) -> Dataset:
     if not (slices or options.buckets or options.cross or request.strata is not None):
         return dataset
     return with_groups(dataset, slices, options)
+
+
+def _are_numbers(column: Labels) -> bool:
+    texts = [value for value in column.values if isinstance(value, str)]
+    return not texts or (column.is_text and retype_for(texts) is not str)
 
 
 def _models_of(request: RowsRequest, decoded: Decoded) -> list[Prediction]:

@@ -37,6 +37,8 @@ def is_optional(path: ScorePath) -> bool:
 
 
 def _why_not(report: Report, path: ScorePath) -> str:
+    if report.task == "entities":
+        return " Entities have micro, macro and per_class scores, such as micro.f1."
     if path.spec.about == "positive_class" and report.per_class and not report.binary:
         mean = f" For the mean over classes, use macro.{path.score.name}." * path.score.bounded
         return f" It is of one class: set positive_label to that class.{mean}"

@@ -43,6 +43,8 @@ WORDS = {
     "slope": "Calibration slope",
     "intercept": "Calibration intercept",
     "ks": "Kolmogorov-Smirnov (KS)",
+    "alpha": "Krippendorff's alpha",
+    "with_model": "Model with a rater",
     "brier": "Brier score",
     "ece": "Calibration error (ECE)",
     "mce": "Worst calibration error (MCE)",
@@ -67,12 +69,16 @@ def in_words(path: ScorePath, brief: bool = False) -> str:
     if path.spec.average or path.spec.source == "row_counts":
         return f"{path.section.capitalize()} {in_sentence(score_words(path.score.name, True))}"
     words = score_words(path.score.name, brief)
+    if str(path) == "agreement.difference":
+        return "Against one more rater"
     return f"{words} at that {path.spec.needs}" if path.spec.adjust else words
 
 
 def in_sentence(words: str) -> str:
     """Without the capital that only starts it."""
-    is_name = not words[1].islower() or words.startswith(("Brier", "Cohen", "Matthews", "Kolmo"))
+    is_name = not words[1].islower() or words.startswith(
+        ("Brier", "Cohen", "Jaccard", "Matthews", "K")
+    )
     return words if is_name else words[0].lower() + words[1:]
 
 

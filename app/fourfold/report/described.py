@@ -12,6 +12,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from fourfold.metrics.score import Score
+from fourfold.report.scores import OVERLAP_NAMES
 
 
 @cache
@@ -24,7 +25,8 @@ def described(section: Any) -> Any:
         if name in section._absent_if_none and NoneType in get_args(hint):
             hint = reduce(or_, (each for each in get_args(hint) if each is not NoneType))
         hint = Annotated[getattr(hint, "as_json", hint), Field(description=notes.get(name))]
-        fields[name] = NotRequired[hint] if hasattr(section, name) else hint
+        is_optional = hasattr(section, name) or name in OVERLAP_NAMES.values()
+        fields[name] = NotRequired[hint] if is_optional else hint
     for score in getattr(section, "declared", ()):
         hint = getattr(section, "each_score", None) or _documented(score)
         always = score.default and section.holds_defaults

@@ -55,6 +55,8 @@ class Mistake(Section, nullable=("predicted",)):
     """From `id`, or else the row's place among those sent, counted from 0."""
     place: str | None = None
     """Where it stands in a file that has no `id`, such as `line 7`."""
+    span: list[int] | None = None
+    """An entity's first token in its sentence, and the one after its last, counted from 0."""
     actual: Label | list[Label]
     predicted: Label | list[Label] | None
     score: float | None = None

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from fourfold.errors import InputError
 from fourfold.report.diagnosis import Mistake, WeakSpot
 from fourfold.report.scores import (
+    Agreement,
     AtPrevalence,
     Averages,
     Calibration,
@@ -91,7 +92,7 @@ class Reply(Section):
             message = f"A report has no attribute {name!r}."
             if path := PATHS.get(name):
                 if path.section == "binary" and "binary" not in vars(self) and path.score.bounded:
-                    path = PATHS[f"macro.{name}"]
+                    path = PATHS[f"{'macro' if 'overall' in vars(self) else 'micro'}.{name}"]
                 place = f" or report.{path}" if path.section in vars(self) else ""
                 message += f' Use report["{path}"]{place}.'
             raise AttributeError(message, name=name, obj=self)
@@ -163,9 +164,10 @@ class Report(Reply):
 
     name: str | None = None
     """The model's, in a comparison."""
-    task: Literal["binary", "multiclass", "multilabel"]
+    task: Literal["binary", "multiclass", "multilabel", "entities"]
     n: int | None = None
-    """The rows scored; the sum of `count` where given. Absent for merged weighted matrices."""
+    """The rows or sentences scored; the sum of `count` where given. Absent for weighted
+    matrices."""
     row_counts: RowCounts | None = None
     traffic: Traffic | None = None
     threshold: ThresholdUsed | None = None
@@ -186,6 +188,7 @@ class Report(Reply):
     samples: Averages | None = None
     """Multilabel: the mean over rows. A row with no labels and none predicted scores 1."""
     at_prevalence: AtPrevalence | None = None
+    agreement: Agreement | None = None
     top_confusions: list[Confusion] | None = None
     """The commonest mistakes, at most 10."""
     ranking: Ranking | None = None

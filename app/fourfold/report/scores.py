@@ -40,6 +40,8 @@ class Averages(Scores):
     """The class scores, averaged."""
 
     declared = SECTIONS["macro"]
+    # Entities have no true negatives, and so lack some of the defaults.
+    holds_defaults = False
     precision: Value
     recall: Value
     tpr: Value
@@ -59,10 +61,10 @@ class Averages(Scores):
     prevalence: Value
     selection_rate: Value
 
-    if TYPE_CHECKING:
-        # Only Python's `flatten` adds these, so they stay out of the OpenAPI document.
-        iou: Value
-        dice: Value
+    iou: Value
+    """With `flatten`, for integers: `jaccard` under the name that segmentation uses."""
+    dice: Value
+    """Likewise `f1`."""
 
 
 class ClassScores(Averages):
@@ -173,6 +175,18 @@ class Traffic(Scores):
     """Each label that was predicted at all."""
 
 
+class Agreement(Scores):
+    """Of the rows with two ratings or more, ties included."""
+
+    declared = SECTIONS["agreement"]
+    n: int
+    """How many such rows there are."""
+    alpha: Value
+    between_raters: Value
+    with_model: Value
+    difference: Value
+
+
 class TopKInterval(Section):
     k: int
     accuracy: Interval
@@ -206,6 +220,7 @@ class Intervals(Section):
     ranking: ScoreIntervals | None = None
     calibration: ScoreIntervals | None = None
     traffic: ScoreIntervals | None = None
+    agreement: ScoreIntervals | None = None
 
 
 def add_overlap_names(part: object) -> None:

@@ -9,6 +9,7 @@ from fourfold.errors import Remedy
 from fourfold.labels import Label
 from fourfold.report.diagnosis import Mistake, WeakSpot
 from fourfold.report.scores import (
+    Agreement,
     Amount,
     Averages,
     Calibration,
@@ -82,7 +83,7 @@ class ConfusionMatrix(Section):
     weighted: bool | None = None
     """Present when the cells are sums of `sample_weight`."""
     partial: bool | None = None
-    """Present when a `labels` subset has cut rows from this matrix."""
+    """Present when a `labels` subset has cut rows from this matrix, and for entities."""
 
     def array(self, table: Literal["counts", "cells", "normalized"]) -> NDArray[Any] | None:
         rows = vars(self).get(table)
@@ -236,6 +237,9 @@ class Group(Section):
     overall: Overall | None = None
     binary: ClassScores | None = None
     macro: Averages | None = None
+    micro: Averages | None = None
+    """For entities."""
+    agreement: Agreement | None = None
     absent_classes: AbsentClasses | None = None
     ranking: Ranking | None = None
     calibration: Calibration | None = None
@@ -268,6 +272,16 @@ class Gap(Section, nullable=("lowest", "highest")):
     surest: SurestGap | None = None
 
 
+class MeanOverGroups(Section):
+    """Each group in which the score is defined counts the same, whatever its size."""
+
+    score: str
+    mean: Value
+    sd: Value
+    """The sample standard deviation. Null with under two groups."""
+    groups: int
+
+
 class SliceReport(Section):
     by: str
     buckets: int | list[float] | Period | None = None
@@ -277,6 +291,8 @@ class SliceReport(Section):
     reference: GroupValue = None
     groups: list[Group]
     gaps: list[Gap]
+    summary: list[MeanOverGroups] | None = None
+    """Such as the mean over folds or seeds, or Dice per image."""
 
 
 class CheckResult(Section, nullable=("group",)):

@@ -23,7 +23,8 @@ TOPICS = {
     "Comparisons": ("champion", "decide_by"),
     "Groups and mistakes": ("features", "reference", *FOR_DIAGNOSIS),
     "Rows and labels": (
-        *("sample_weight", "count", "cluster", "strata", "flatten", "multilabel", "format"),
+        *("sample_weight", "count", "cluster", "strata", "raters"),
+        *("flatten", "entities", "multilabel", "format"),
         *("label_matching", "accept", *FOR_ROWS),
     ),
     "The matrix and its scores": (*FOR_CLASSES, *FOR_MATRIX),

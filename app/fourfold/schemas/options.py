@@ -64,6 +64,12 @@ Risks = Annotated[
     Discriminator(lambda value: OTHER if isinstance(value, bool) else LIST),
 ]
 
+Entities = Annotated[
+    Annotated[bool, Tag(OTHER)] | Annotated[Literal["strict"], Tag(LIST)],
+    Discriminator(lambda value: LIST if isinstance(value, str) else OTHER),
+]
+Separator = Annotated[str | None, Field(min_length=1, max_length=1000)]
+
 # Each kind of request takes some of these groups.
 FOR_ANY_JOB = ("labels", "label_matching", "confidence_level", "require", "accept")
 FOR_ROWS = (
@@ -196,6 +202,15 @@ class Options(Schema):
     """Adds `abstention`: with `{"min_accuracy": 0.98}`, the confidence from which the model can
     answer the most rows alone. `true` gives the curve of accuracy against coverage."""
 
+    flatten: Annotated[bool, TakenBy("evaluate", "compare")] = False
+    """Each row holds a mask or a list of tokens, and each element is scored. It adds `jaccard`, and
+    for integers `iou` and `dice`."""
+    entities: Annotated[Entities, TakenBy("evaluate", "compare")] = False
+    """Each row holds a sentence's IOB, IOE, BIOES or BILOU tags, and whole spans are scored, as by
+    conlleval and seqeval. `"strict"` drops the spans that their scheme does not allow."""
+    separator: Annotated[Separator, TakenBy("evaluate", "compare")] = None
+    """With `flatten` or `entities`: what joins the tags, if each row holds them as one text."""
+
     format: Literal["sets", "indicators"] | None = None
     """`sets` are lists of labels. `indicators` are 0/1 rows whose columns are named by `labels`,
     else 0..K-1. Required when the rows could be either."""
@@ -207,12 +222,13 @@ class Options(Schema):
     gate on a long table needs it."""
     decide_by: DecidingScore = Field(default_factory=lambda: PATHS["balanced_accuracy"])
     """The score that decides the verdict. The default is `overall.balanced_accuracy`, since by
-    accuracy a fraud model that never alerts would win. With several labels per row it is
-    `micro.f1`."""
+    accuracy a fraud model that never alerts would win. With several labels per row, or entities,
+    it is `micro.f1`."""
 
     @model_validator(mode="after")
     def _each_has_what_it_needs(self) -> Self:
         self.refuse_unless(self.curves or self.abstain, "curves: true", "max_points")
+        self.refuse_unless(self.has_sequences, "flatten or entities", "separator")
         for path in self._judged_paths():
             if (needed := path.spec.needs) and getattr(self, needed) is None:
                 raise InputError("missing_field", f"is required for {path}.", needed)
@@ -228,6 +244,10 @@ class Options(Schema):
     @property
     def listed(self) -> list[Label] | None:
         return self.labels if isinstance(self.labels, list) else None
+
+    @property
+    def has_sequences(self) -> bool:
+        return bool(self.flatten or self.entities)
 
     @property
     def counts_rows(self) -> bool:
@@ -267,6 +287,8 @@ class Options(Schema):
         """Every score that the options name. The report holds them all."""
         yield from self.scores or ()
         yield self.decide_by.score
+        if self.flatten:
+            yield PATHS["jaccard"].score
         yield from (path.score for path in self._judged_paths())
 
     def _judged_paths(self) -> Iterator[ScorePath]:
@@ -311,6 +333,9 @@ class OptionKeywords(TypedDict, total=False):
     decision_curve: bool | Iterable[Number]
     recall_at_fpr: Number | None
     abstain: bool | Json
+    flatten: bool
+    entities: bool | Literal["strict"]
+    separator: str | None
     multilabel: bool
     format: Literal["sets", "indicators"] | None
     champion: str | int | None

@@ -17,6 +17,7 @@ from fourfold.errors import InputError, Path, show
 from fourfold.limits import check_models
 from fourfold.schemas.bare_names import refuse_unclear_mix, with_traffic_names
 from fourfold.schemas.base import LABEL_SCHEMA, Schema, array_of, taken_by, with_fields
+from fourfold.schemas.fitting import check_fit
 from fourfold.schemas.groups import PERIODS
 from fourfold.schemas.options import (
     FOR_ANY_JOB,
@@ -36,6 +37,7 @@ from fourfold.schemas.roles import (
     ROLES,
     TABLE_COMPARISON_ROLES,
     Role,
+    role_name,
 )
 from fourfold.schemas.roles import Kind as Kind
 from fourfold.schemas.rules import FixedThreshold
@@ -56,12 +58,14 @@ class Given(NamedTuple):
 
 
 class Reading(NamedTuple):
-    """What a request says about how its dates and features are to be read."""
+    """What a request says about how its files, dates and features are to be read."""
 
     timezone: str | None = None
     date_order: str | None = None
     is_counted: bool = False
     """Whether rows have a `count`. If so, a feature that differs in every row may be no id."""
+    has_sequences: bool = False
+    """If so, a text file may hold a token per line."""
 
 
 class Request(Schema):
@@ -77,6 +81,11 @@ class Request(Schema):
         fields = cls.given(data, cls.field_names())
         if "require" in fields:
             refuse_unclear_mix(fields)
+        if "y_true" in cls.field_names() and "y_true" not in fields:
+            if not fields.get("raters"):
+                raise InputError("missing_field", "is required.", "y_true")
+            # The raters' vote is the truth, and a tie leaves a row without one.
+            fields.setdefault("missing_truth", "drop")
         fields = with_traffic_names(fields)
         options = {name: fields.pop(name) for name in cls.takes if name in fields}
         return fields | {"options": options}
@@ -119,8 +128,7 @@ def _json_fields(roles: Iterable[Role]) -> dict[str, Any]:
         column: Any = Annotated[object, array_of(role.row_schema)]
         if role.cardinality == "named":
             column = Annotated[dict[ColumnName, column] | None, BeforeValidator(_few_columns)]
-        default = ... if role.is_required else None
-        fields[role.name] = (column, Field(default, description=role.json_help))
+        fields[role.name] = (column, Field(None, description=role.json_help))
     return fields
 
 
@@ -139,6 +147,7 @@ class SharedColumns(Request):
         count: object
         cluster: object
         strata: object
+        raters: dict[str, object] | None
         slices: dict[str, object] | None
         features: dict[str, object] | None
 
@@ -157,6 +166,8 @@ class RowsRequest(SharedColumns):
 
     @model_validator(mode="after")
     def _options_fit_the_job(self) -> Self:
+        if self.options.has_sequences or self.raters:
+            check_fit(self.options, {role_name(each.path) for each in self.columns()})
         compares = "decide_by" in self.takes
         if compares or self.options.estimates:
             self.options.confidence_level = self.options.confidence_level or 0.95
@@ -190,7 +201,8 @@ class RowsRequest(SharedColumns):
 
     @property
     def reading(self) -> Reading:
-        return Reading(self.options.timezone, self.options.date_order, self.count is not None)
+        options, is_counted = self.options, self.count is not None
+        return Reading(options.timezone, options.date_order, is_counted, options.has_sequences)
 
     def columns(self) -> Iterator[Given]:
         yield from self._columns_of(self)
@@ -213,6 +225,8 @@ class RowsRequest(SharedColumns):
 
     def _kind_of(self, role: Role, name: str) -> Kind:
         """A column of groups that is to be cut into buckets is decoded as dates or as numbers."""
+        if self.options.entities and role.kind == "labels":
+            return "tags"
         buckets = self.options.buckets or {}
         if role.kind != "groups" or name not in buckets:
             return role.kind
@@ -255,6 +269,11 @@ class MultilabelRequest(RowsRequest):
     def is_multilabel(self) -> bool:
         return True
 
+    @model_validator(mode="after")
+    def _has_no_columns_of_one_label(self) -> Self:
+        self.refuse_unless(False, ONE_LABEL, "raters")
+        return self
+
 
 class ModelInput(Predictions):
     """One model's output for the rows of `y_true`."""
@@ -290,6 +309,8 @@ class Comparing(RowsRequest):
     def _fits_several_labels(self) -> Self:
         options = self.options
         options.refuse_unless(self.is_multilabel, "several labels per row", "format")
+        if (self.is_multilabel or options.entities) and "decide_by" not in options.model_fields_set:
+            options.decide_by = PATHS["micro.f1"]
         if not self.is_multilabel:
             return self
         shared = {*MultilabelRequest.takes, "multilabel", "champion", "decide_by"}
@@ -298,8 +319,6 @@ class Comparing(RowsRequest):
         )
         for schema in (self, *getattr(self, "models", ())):
             schema.refuse_unless(False, ONE_LABEL, *sorted(ROLES.keys() - MULTILABEL_ROLES))
-        if "decide_by" not in options.model_fields_set:
-            options.decide_by = PATHS["micro.f1"]
         return self
 
 

@@ -23,6 +23,7 @@ Kind = Literal[
 MOST_SLICES = 100
 LABEL_OR_NULL = {"anyOf": [*LABEL_SCHEMA["anyOf"], NULL]}
 LIST_OF_LABELS = {"type": "array", "items": LABEL_SCHEMA}
+LABEL_OR_LIST = {"anyOf": [*LABEL_OR_NULL["anyOf"], LIST_OF_LABELS]}
 ANY_SCALAR = {"anyOf": [*LABEL_SCHEMA["anyOf"], NUMBER, NULL]}
 
 
@@ -35,7 +36,6 @@ class Role:
     class), or any number of separate ones, each under its own name."""
     is_output: bool = False
     """Whether each model has its own. Otherwise all models share it."""
-    is_required: bool = False
     in_multilabel: bool = True
     row_schema: JsonSchema
     """One row's value, for the OpenAPI document. The decoder of its kind does the checking."""
@@ -53,9 +53,9 @@ ROLES = _by_name(
         Role(
             name="y_true",
             kind="labels",
-            is_required=True,
-            row_schema=LABEL_OR_NULL,
-            json_help="The true label of each row: integers, strings or booleans.",
+            row_schema=LABEL_OR_LIST,
+            json_help="The true label of each row: integers, strings or booleans. Required,\n"
+            "unless `raters` is sent. With `flatten` or `entities`, a list of them.",
             form_help="The column of true labels. The default is `y_true`.",
             command_help="True labels. The default is y_true.",
         ),
@@ -63,7 +63,7 @@ ROLES = _by_name(
             name="y_pred",
             kind="labels",
             is_output=True,
-            row_schema=LABEL_OR_NULL,
+            row_schema=LABEL_OR_LIST,
             json_help="The predicted label of each row.",
             form_help="The column of predicted labels. The default is `y_pred`, unless a threshold "
             "is given.",
@@ -141,6 +141,19 @@ ROLES = _by_name(
             form_help='With `"missing_truth": "estimate"`: the column of groups that labels were '
             "drawn in.",
             command_help="The groups that labels were drawn in, such as bands of scores.",
+        ),
+        Role(
+            name="raters",
+            kind="labels",
+            cardinality="named",
+            in_multilabel=False,
+            row_schema=LABEL_OR_NULL,
+            json_help="Two or more named columns of labels, any of which may be null. Adds "
+            "`agreement`. Without\n`y_true`, the truth is the label that most raters gave, and a "
+            "tie is left out.",
+            form_help="The columns of two or more raters' labels. Without `y_true`, their majority "
+            "is the truth.",
+            command_help="A rater's labels; repeat it, or give a pattern.",
         ),
         Role(
             name="slices",

@@ -17,9 +17,10 @@ from fourfold.schemas.roles import (
 )
 
 # These may be sent as a form field or in `options`.
-ALSO_OPTIONS = ("positive_label", "champion", "header")
+ALSO_OPTIONS = ("positive_label", "champion", "header", "separator")
 # These go on to the request. The other fields say how to read the files.
 REQUEST_FIELDS = (*ROLES, "champion")
+TO_TABLES = ("header", "separator")
 FILE_FIELDS = ("file", "truth_file")
 # Swagger UI would fill in a boolean, and so decide what the user has left open.
 YES_NO_OR_UNSAID = {"type": "string", "enum": ["", "true", "false"], "default": ""}
@@ -122,7 +123,7 @@ class Form(ColumnsForm):
 
     def request_fields(self) -> dict[str, object]:
         """The request, with a name in place of each column."""
-        fields = {name: value for name, value in self.options.items() if name != "header"}
+        fields = {name: value for name, value in self.options.items() if name not in TO_TABLES}
         for name in REQUEST_FIELDS:
             if value := getattr(self, name, None):
                 fields[name] = value
@@ -131,7 +132,7 @@ class Form(ColumnsForm):
     def table_fields(self) -> dict[str, object]:
         """The files, and how to read them."""
         fields = self.model_dump(exclude={*REQUEST_FIELDS, *FILE_FIELDS, "options"})
-        fields["header"] = self.options.get("header", self.header)
+        fields |= {name: self.options[name] for name in TO_TABLES if name in self.options}
         return {"data": self.file, "truth_file": self.truth_file, **fields}
 
 
@@ -145,6 +146,8 @@ class Upload(OneLabelForm):
 
     positive_label: Text = ""
     """The class to be detected."""
+    separator: Text = ""
+    """Where a cell holds several labels, or with `flatten` or `entities`: what joins them."""
 
 
 @with_fields(_form_fields(MULTILABEL_ROLES.values()))
@@ -166,8 +169,6 @@ class CompareUpload(Upload):
     champion: Text = ""
     """The model that the others are measured against. The default is the first, but a gate on a
     long table needs it."""
-    separator: Text = ""
-    """Where rows have several labels: what joins them in a cell, such as `|`."""
 
     def request_fields(self) -> dict[str, object]:
         fields, names = super().request_fields(), vars(self)["y_true"]

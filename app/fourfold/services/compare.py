@@ -130,10 +130,13 @@ def _name(evidence: Evidence) -> str:
 
 
 def _listed(options: Options, has_positive: bool) -> list[ScorePath]:
-    paths = [PATHS[name] for name in (USUAL_FOR_TAGS if options.multilabel else ())]
+    paths = [
+        PATHS[name] for name in (USUAL_FOR_TAGS if options.multilabel or options.entities else ())
+    ]
     paths += [PATHS[name] for name in USUAL]
     paths += [ScorePath("ranking", top(k)) for k in options.ks()]
     asked = sorted(score.name for score in options.scores or ())
+    asked += ["jaccard"] * options.flatten
     for name in [*asked, "fbeta"] if options.beta else asked:
         paths.append(PATHS[name] if has_positive else PATHS.get(f"macro.{name}", PATHS[name]))
     paths += [options.decide_by, *(check.score for check in options.require or ())]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from fourfold.dataset.prepare import Prepared
 from fourfold.evidence.unanswered import Unanswered
 from fourfold.report.reports import Report
+from fourfold.report.scores import add_overlap_names
 from fourfold.report.sections import Gate
 from fourfold.services.analyses import ANALYSES, OF_SCORES
 from fourfold.services.analysis import Analysis, Evaluation, Fields, evaluations_of
@@ -44,4 +45,7 @@ def _computed(evaluation: Evaluation, analyses: Sequence[Analysis], gate: Gate |
     fields.update(name=model.prediction.name, task=evidence.classes.task, n=evidence.n, gate=gate)
     for analysis in analyses:
         fields |= analysis.compute(evaluation)
-    return Report.of({name: value for name, value in fields.items() if value is not None})
+    report = Report.of({name: value for name, value in fields.items() if value is not None})
+    if model.rows.origin.holds_masks:
+        add_overlap_names(report)
+    return report

@@ -20,6 +20,8 @@ Findings = Iterator[Noticed]
 # The numbers may be wrong, or else hide bad news. Documents say so first, even beside a gate.
 URGENT = (
     *(doubt.code for doubt in DOUBTS),
+    "tags_per_token",
+    "spans_dropped",
     "hard_scores",
     "looks_unpaired",
     "no_labels",

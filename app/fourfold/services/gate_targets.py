@@ -267,7 +267,9 @@ def _not_held(path: ScorePath, whole: Evidence) -> InputError:
         # With one label per row, micro and weighted averages hide a rare class as accuracy does.
         remedy = f"For every class, use per_class.{path.score.name}"
         remedy += f"; for their mean, macro.{path.score.name}." if path.score.bounded else "."
-        if whole.classes.task != "multilabel":
+        if whole.classes.task == "entities":
+            remedy += f" The usual score of entities is micro.{path.score.name}."
+        elif whole.classes.task != "multilabel":
             whole.classes.require_positive(str(path), f" {remedy}")
         elif path.score.bounded:
             remedy += " There are also the averages micro, weighted and samples."

@@ -25,7 +25,7 @@ from fourfold.schemas.paths import PATHS, ScorePath
 GAPS = {
     name: PATHS[name]
     for name in (
-        *("overall.accuracy", "overall.subset_accuracy", "macro.f1"),
+        *("overall.accuracy", "overall.subset_accuracy", "macro.f1", "micro.f1"),
         *("traffic.selection_rate", "binary.selection_rate"),
         *("binary.tpr", "binary.fpr", "binary.precision"),
     )
@@ -50,6 +50,8 @@ class Sliced:
     def paths(self) -> dict[str, ScorePath]:
         model = self.groups.model
         paths = {name: path for name, path in GAPS.items() if model.holds(path)}
+        if model.setting.classes.task != "entities":
+            paths.pop("micro.f1", None)
         # The share flagged needs no labels. Only sample weights keep it to the labelled rows.
         is_weighted = model.setting.sampled and not model.setting.options.estimates
         if "traffic.selection_rate" in paths:

@@ -42,8 +42,8 @@ DOUBTS = (
     Doubt("summary_row", tables.summary_row),
     Doubt("scores_as_truth", scores.scores_as_truth),
     Doubt("missing_marker", labels.missing_marker),
-    Doubt("several_labels", lists.several_labels),
     Doubt("token_sequences", lists.token_sequences),
+    Doubt("several_labels", lists.several_labels),
     Doubt("padding_label", padding.padding_label),
     Doubt("similar_labels", spellings.similar_labels),
     Doubt("labels_disjoint", labels.labels_disjoint),
@@ -58,7 +58,8 @@ DOUBTS = (
 
 def judge_doubts(case: Case) -> Dataset:
     """The dataset, with a finding for each doubt that was accepted."""
-    if not case.dataset.has_labels:
+    # The remedies of doubts would rename tags, where these rows hold types.
+    if not case.dataset.has_labels or case.options.entities:
         return case.dataset
     findings: dict[str, str] = {}
     for doubt in DOUBTS:

@@ -4,10 +4,11 @@ import re
 import string
 from collections import Counter
 from collections.abc import Collection, Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 
+from fourfold.dataset.columns import Labels
 from fourfold.dataset.doubts.case import Case, Suspicion
 from fourfold.errors import Fix, Path, show
 from fourfold.remedies import joined_by
@@ -19,6 +20,10 @@ SEPARATORS = dict.fromkeys("|;," + string.punctuation + "、\uff0c\uff1b・·•
 IN_NAMES = "-_.':/\\>&・·"
 MOST_NAMES = 2000
 MOST_TOKENS = 10_000
+ROWS_LOOKED_AT, FEWEST_TOKENS = 50, 4
+AS_SEQUENCES = (
+    'To score whole spans, set "entities": true. To score each token, set "flatten": true.'
+)
 USE_MULTILABEL = (
     "For sets of tags, use the multilabel job (/v1/evaluate/multilabel/file, or "
     "fourfold evaluate --multilabel)"
@@ -154,7 +159,10 @@ def _are_ranges(texts: list[str]) -> bool:
 
 def token_sequences(case: Case) -> Iterator[Suspicion]:
     y_true, y_pred = case.dataset.y_true, case.dataset.predictions[0].y_pred
-    if y_true.lengths is None or y_pred is None or case.options.format or case.dataset.declared:
+    if y_pred is None or case.options.format or case.dataset.declared:
+        return
+    if y_true.lengths is None:
+        yield from _joined_tokens(case, y_true, y_pred)
         return
     if not np.array_equal(y_true.lengths, np.asarray(y_pred.lengths)):
         return
@@ -162,5 +170,24 @@ def token_sequences(case: Case) -> Iterator[Suspicion]:
     row_and_label = (some.rows() * len(some.values) + some.codes)[:MOST_TOKENS]
     if 0 < len(np.unique(row_and_label)) <= 0.8 * len(row_and_label):
         what = "repeats labels within rows that are as long as y_pred's, like a tag per token."
-        remedy = "As sets, their order is lost: flatten both, and evaluate a row per token."
+        remedy = f"As sets, their order is lost. Evaluate one label per row instead. {AS_SEQUENCES}"
         yield Suspicion(("y_true",), what, remedy)
+
+
+def _joined_tokens(case: Case, y_true: Labels, y_pred: Labels) -> Iterator[Suspicion]:
+    """A sentence of tags in each cell, which as one label is right only if every tag is."""
+    if not any(" " in text for text in islice(case.texts, ROWS_LOOKED_AT)):
+        return
+    true, predicted = (
+        [str(column.values[code]).split() for code in column.codes[:ROWS_LOOKED_AT].tolist()]
+        for column in (y_true, y_pred)
+    )
+    tokens, distinct = sum(map(len, true)), sum(len(set(row)) for row in true)
+    are_runs = tokens >= FEWEST_TOKENS * len(true) and distinct <= 0.8 * tokens
+    if are_runs and list(map(len, true)) == list(map(len, predicted)) and not case.vouched:
+        what = "holds runs of repeated words, as many as in y_pred, like a tag per token."
+        fixes = [
+            Fix("Score whole entities", {"entities": True, "separator": " "}),
+            Fix("Score each token", {"flatten": True, "separator": " "}),
+        ]
+        yield Suspicion(("y_true",), what, f'{AS_SEQUENCES} Set separator to " " too.', fixes)

@@ -67,6 +67,8 @@ def _is_padding(value: int | str, case: Case) -> bool:
     columns = max(each.score_columns for each in case.dataset.predictions)
     if value in (-100, "-100"):
         # It may be one end of a scale, such as -100, -50, 0.
+        if not others:
+            return value not in case.predicted_labels
         if numbers and not any(numbers):
             return case.rows >= 2 * ENOUGH_ROWS and value not in case.predicted_labels
         return not numbers or any(number % 5 != 0 for number in numbers)

@@ -64,7 +64,8 @@ def labels_not_random(case: Case) -> Iterator[Suspicion]:
     # Sample weights are the caller's own correction.
     if traffic is None or case.dataset.weights.sampled or case.dataset.is_multilabel:
         return
-    if how == "estimate_from_test_set" or traffic.is_labelled.all():
+    # Raters tie on the hard rows, which `agreement` still counts.
+    if how == "estimate_from_test_set" or traffic.is_labelled.all() or case.dataset.raters:
         return
     champion = traffic.rows.predictions[0]
     if how == "drop" and champion.y_pred is not None:

@@ -9,7 +9,7 @@ from fourfold.labels import fold
 from fourfold.readers.request import takes_several
 from fourfold.readers.tables.columns import Asked
 from fourfold.schemas.options import ScoreKind
-from fourfold.schemas.requests import CompareRequest, Given, RowsRequest
+from fourfold.schemas.requests import CompareRequest, Given, Kind, RowsRequest
 from fourfold.schemas.roles import OUTPUT_ROLES, SETS_OF_COLUMNS
 
 ID, MODEL, TRUTH, CLUSTER = ("id",), ("model",), ("y_true",), ("cluster",)
@@ -37,7 +37,7 @@ def with_default_names(fields: Mapping[str, Any]) -> dict[str, Any]:
         if len(listed) < len(slices):
             listed = slices  # Two slices would have got the same name.
         fields["slices"] = listed | {name: name for name in spelling.values() if name not in listed}
-    return {"y_true": "y_true"} | fields
+    return fields if "raters" in fields else {"y_true": "y_true"} | fields
 
 
 def _grouped_by(fields: Mapping[str, Any]) -> list[str]:
@@ -64,9 +64,11 @@ def asked_columns(
         column = Asked(
             given.path,
             "",
-            "ids" if given.kind == "clusters" else given.kind,
+            _kind_in_table(given.kind, request),
             several=takes_several(given, request)
-            or (given.kind in ("groups", "features") and given.path[0] in SETS_OF_COLUMNS),
+            or (
+                given.kind in ("labels", "groups", "features") and given.path[0] in SETS_OF_COLUMNS
+            ),
             percent=given.path[-1] == "y_score" and _score_kind(request, given.path) == "percent",
             may_be_missing=given.path not in WEIGHTS or request.options.counts_rows,
             separator=separator,
@@ -76,9 +78,16 @@ def asked_columns(
 
     if implies_y_pred and _may_default_y_pred(request, asked):
         has_scores = any(given.path == ("y_score",) for given in request.columns())
-        kind = request.roles["y_pred"].kind
-        asked.insert(1, Asked(("y_pred",), "y_pred", kind, has_scores, separator=separator))
+        kind = _kind_in_table(request.roles["y_pred"].kind, request)
+        y_pred = Asked(("y_pred",), "y_pred", kind, has_scores)
+        asked.insert(1, replace(y_pred, separator=separator, reading=request.reading))
     return asked
+
+
+def _kind_in_table(kind: Kind, request: RowsRequest) -> Kind:
+    if kind == "labels" and request.options.has_sequences:
+        return "tags"
+    return "ids" if kind == "clusters" else kind
 
 
 def _score_kind(request: RowsRequest, path: Path) -> ScoreKind:

@@ -12,7 +12,8 @@ from fourfold.dataset.origin import Origin, TableColumn
 from fourfold.errors import InputError, Path, field_name, within
 from fourfold.labels import UNNAMED, fold
 from fourfold.readers.arrays import check_indexes
-from fourfold.readers.request import Decoded
+from fourfold.readers.decoded import Decoded
+from fourfold.readers.request import has_sequences
 from fourfold.readers.tables.asking import (
     CLUSTER,
     ID,
@@ -100,7 +101,9 @@ class Tables(Schema):
             if isinstance(table, File):
                 fields = table.request(fields)
         fields = with_default_names(fields)
-        if schema is CompareRequest and self.separator:
+        if isinstance(fields.get("separator"), str):
+            self.separator = fields.pop("separator")  # That of a saved request.
+        if schema is CompareRequest and self.separator and not has_sequences(fields):
             fields.setdefault("multilabel", True)
         if schema is CompareRequest and len(self.inputs) > 1:
             fields = models.with_files_named(fields, self.paths)
@@ -114,7 +117,7 @@ class Tables(Schema):
         loader = self._loader(request.options)
         tables = self._load(loader, named, request)
         holds_lists = any(asked.kind == "tags" for table in tables for asked in table.columns)
-        self.refuse_unless(holds_lists, "a multilabel column of lists", "separator")
+        self.refuse_unless(holds_lists, "several labels per row, flatten or entities", "separator")
         sides, model_names = self._sides(tables, request)
         other_order = None
         if self.by_position:

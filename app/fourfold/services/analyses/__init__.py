@@ -2,6 +2,7 @@
 
 from fourfold.services.analyses import (
     abstention,
+    agreement,
     assumptions,
     bad_news,
     calibration,
@@ -25,6 +26,7 @@ from fourfold.services.analyses import (
 ANALYSES = (
     assumptions.ANALYSIS,
     rows.ANALYSIS,
+    agreement.ANALYSIS,
     traffic.ANALYSIS,
     threshold.ANALYSIS,
     scores.ANALYSIS,

@@ -3,6 +3,8 @@
 Only what an honest weak model would hardly ever produce is refused. The rest is a finding.
 """
 
+import re
+
 import numpy as np
 
 from fourfold.dataset.doubts import Case, Suspicion, settle
@@ -14,6 +16,7 @@ from fourfold.metrics.assumptions import Renaming, better_renaming, seem_indepen
 from fourfold.metrics.counts import Codes, Floats
 from fourfold.render.text import percent
 from fourfold.report.reports import Report
+from fourfold.schemas.fitting import NOT_WITH_ENTITIES
 from fourfold.schemas.options import DoubtCode
 from fourfold.services.analysis import Analysis, Evaluation
 from fourfold.services.findings import Findings, with_remedies
@@ -24,15 +27,18 @@ MANY_ROWS, MIXES_DIFFER = 100, 0.1
 # The 0.99 quantile of chi-squared with one degree of freedom.
 AGREE_BY_CHANCE = 6.635
 MOST_MOVES_SHOWN = 3
+IOB_TAG = re.compile(r"[BIESLU]-.+|O")
 
 
 def findings(evaluation: Evaluation, report: Report) -> Findings:
     model = evaluation.evidence.model
-    if not model.predicts or model.rows.is_multilabel or not report.n:
+    if not model.predicts or report.task in ("multilabel", "entities") or not report.n:
         return
     yield from _renamed_classes(evaluation, report)
     yield from _third_label(evaluation)
     yield from _unpaired_rows(evaluation.evidence, report)
+    if evaluation.options.flatten:
+        yield from _tags_per_token(evaluation.evidence)
 
 
 def _cells(evidence: Evidence) -> tuple[Codes, Codes, Floats, int]:
@@ -149,6 +155,21 @@ def _unpaired_rows(evidence: Evidence, report: Report) -> Findings:
             "Were the rows shuffled, sorted or reshaped, so that each stands beside another's "
             "prediction? If not, the model is guessing.",
         )
+
+
+def _tags_per_token(evidence: Evidence) -> Findings:
+    labels = [str(label) for label in evidence.classes.labels]
+    if all(map(IOB_TAG.fullmatch, labels)) and any("-" in label for label in labels):
+        message = (
+            "These look like the tags of entities, and each token is scored by itself, which is "
+            'far kinder than the usual score of whole spans. For that, set "entities": true in '
+            "place of flatten."
+        )
+        fix = Fix("Score whole entities", {"entities": True, "flatten": None})
+        options, rows = evidence.model.setting.options, evidence.model.rows
+        conflicts = [name for name in NOT_WITH_ENTITIES if name != "flatten"]
+        fits = not (evidence.model.scored or rows.weights.sampled or options.first_set(conflicts))
+        yield with_remedies("tags_per_token", message, [fix] if fits else [])
 
 
 ANALYSIS = Analysis(findings=findings)

@@ -84,6 +84,10 @@ def _watched(whole: Evidence, sliced: Sliced, is_by_time: bool) -> Iterator[Watc
         arrays = (np.where(where & is_dated, np.asarray(part, float), 0) for part in parts)
         return Watched(whole, sliced, PATHS[name], Shares(*arrays))
 
+    if (background := model.setting.classes.background) is not None:
+        spans = counts.table.counts.apply(lambda count: np.delete(count, background, -1).sum(-1))
+        yield watched("micro.recall", spans.fn, spans.support, spans.support)
+        return
     if positive is None:
         name = "overall.subset_accuracy" if model.rows.is_multilabel else "overall.accuracy"
         weight = sliced.grouping.sizes(model.rows.weights.values)

@@ -17,7 +17,9 @@ from fourfold.schemas.paths import PATHS, ScorePath
 
 GROUP_SCORES = (
     *("overall.accuracy", "overall.subset_accuracy", "macro.f1"),
-    *("binary.precision", "binary.recall", "binary.fpr", "ranking.roc_auc"),
+    *("micro.precision", "micro.recall", "micro.f1"),
+    *("binary.precision", "binary.recall", "binary.f1", "binary.fpr", "ranking.roc_auc"),
+    "agreement.difference",
 )
 RISK_SCORES = ("recall_at_fpr", "slope", "intercept")
 
@@ -74,9 +76,21 @@ def _scores(sliced: SliceReport, whole: Report) -> Table:
         if index in kept
     ]
     others = [group for index, group in enumerate(sliced.groups) if index not in kept]
-    head = ["Group", "Rows", *map(short, paths)]
+    head = ["Group", "Sentences" if whole.task == "entities" else "Rows", *map(short, paths)]
+    if hasattr(whole.macro, "dice"):
+        head = [each.replace("F1", "Dice") for each in head]
     subject = name(f"{sliced.by} ({sliced.timezone})" if sliced.timezone else sliced.by)
-    return Table("Groups by", head, rows, subject, _left_out(others, paths))
+    footer = [_means(sliced, paths)] if sliced.summary and len(sliced.groups) > 1 else []
+    return Table("Groups by", head, rows, subject, _left_out(others, paths), footer=footer)
+
+
+def _means(sliced: SliceReport, paths: Sequence[ScorePath]) -> list[Cell]:
+    cells = {
+        each.score: Cell(figure(each.mean), "number", f"sd {figure(each.sd)}")
+        for each in sliced.summary or ()
+        if each.sd is not None
+    }
+    return [Cell("Mean"), Cell(""), *(cells.get(str(path), Cell("")) for path in paths)]
 
 
 def _worst(groups: Sequence[Group], paths: Sequence[ScorePath], whole: Report) -> set[int]:

@@ -1,6 +1,6 @@
 """The scores of each group of a slice, and what would mislead in them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import compress
 from typing import Any
 
@@ -19,10 +19,12 @@ from fourfold.report.sections import (
     AgainstReference,
     Group,
     GroupValue,
+    MeanOverGroups,
     SliceReport,
     as_key,
 )
 from fourfold.schemas.paths import PATHS
+from fourfold.services.analyses.agreement import agreement
 from fourfold.services.analyses.decision_curve import curve_of
 from fourfold.services.analyses.group_tables import group_passages, group_rows
 from fourfold.services.analyses.intervals import FEW_CLUSTERS
@@ -43,6 +45,8 @@ from fourfold.services.slices import Sliced, difference, ratio
 
 GROUP_SECTIONS = ("overall", "binary", "macro", "ranking", "calibration")
 FEW_FOR_A_GAP = 30
+SUMMARISED = ("accuracy", "subset_accuracy", "macro.f1", "precision", "recall", "f1", "roc_auc")
+OF_SPANS = ("macro.f1", "micro.precision", "micro.recall", "micro.f1")
 
 
 def compute(evaluation: Evaluation) -> Fields:
@@ -53,6 +57,7 @@ def compute(evaluation: Evaluation) -> Fields:
 
 def _slice_report(sliced: Sliced) -> SliceReport:
     own, model = sliced.groups, sliced.groups.model
+    has_spans = model.setting.classes.task == "entities"
     columns: dict[str, Sequence[Any]] = {
         "value": sliced.values,
         "n": own.counts.n if model.rows.knows_rows else [0] * len(own),
@@ -60,11 +65,15 @@ def _slice_report(sliced: Sliced) -> SliceReport:
         "overall": overall(own),
         "binary": binary(own),
         "macro": average(own, "macro"),
+        "micro": average(own, "micro") if has_spans else [None] * len(own),
+        "agreement": agreement(own),
         "absent_classes": _absent_classes(own),
         "ranking": ranking(own),
         "calibration": sections_of(Calibration, own, "calibration"),
         "decision_curve": [curve_of(group) for group in own],
-        "intervals": intervals(own, (*GROUP_SECTIONS, "traffic")),
+        "intervals": intervals(
+            own, (*GROUP_SECTIONS, "traffic", "agreement", *["micro"] * has_spans)
+        ),
         "against_reference": [_against_reference(sliced, group) for group in range(len(own))],
     }
     rows = zip(*columns.values(), strict=True)
@@ -78,7 +87,20 @@ def _slice_report(sliced: Sliced) -> SliceReport:
         reference=reference,
         groups=groups,
         gaps=sliced.gaps,
+        summary=list(_means(own, OF_SPANS if has_spans else SUMMARISED)),
     )
+
+
+def _means(groups: Slice, names: Sequence[str]) -> Iterator[MeanOverGroups]:
+    for path in (PATHS[name] for name in names if groups.model.holds(PATHS[name])):
+        values = groups.values.of(path)
+        values = values[~np.isnan(values) & ~groups.counts.is_empty]
+        yield MeanOverGroups(
+            score=str(path),
+            mean=float(values.mean()) if len(values) else None,
+            sd=float(values.std(ddof=1)) if len(values) > 1 else None,
+            groups=len(values),
+        )
 
 
 def _against_reference(sliced: Sliced, group: int) -> list[AgainstReference] | None:
@@ -177,8 +199,8 @@ def findings(evaluation: Evaluation, _: Report) -> Findings:
             f"The gaps in {', '.join(scores)} rest on fewer than {FEW_FOR_A_GAP} rows in the "
             f"groups {_some(ends)}, so they may be chance.",
         )
-    sparse = [value for sliced in slices for value in sliced.few_clusters(FEW_CLUSTERS)]
-    if sparse and evaluation.options.alpha:
+    with_intervals = slices if evaluation.options.alpha else ()
+    if sparse := [value for each in with_intervals for value in each.few_clusters(FEW_CLUSTERS)]:
         groups_have = f"The groups {_some(sparse)} have under {FEW_CLUSTERS} clusters"
         yield "few_clusters", f"{groups_have}, so their intervals are rough."
     gaps = {gap.score for sliced in slices for gap in sliced.gaps if gap.ratio is None}

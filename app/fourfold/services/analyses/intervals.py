@@ -14,7 +14,7 @@ FEW_CLUSTERS, FEW_WITH_MISTAKES = 30, 10
 
 def compute(evaluation: Evaluation) -> Fields:
     model = evaluation.evidence.model
-    sections = model.sections if model.rows.has_labels else ["traffic"]
+    sections = model.sections if model.rows.has_labels else ["traffic", "agreement"]
     [found] = intervals(evaluation.evidence.slice, sections)
     return (
         {"confidence_level": evaluation.options.confidence_level, "intervals": found}

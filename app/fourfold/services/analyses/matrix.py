@@ -29,7 +29,13 @@ IMBALANCED_FROM = 0.9
 
 def _matrix_of(evidence: Evidence) -> Matrix | None:
     model = evidence.model
-    return evidence.matrix if model.predicts and not model.rows.is_multilabel else None
+    if not model.predicts or model.rows.is_multilabel:
+        return None
+    matrix, background = evidence.matrix, evidence.classes.background
+    if background is None:
+        return matrix
+    kept = (matrix.actual != background) | (matrix.predicted != background)
+    return Matrix(matrix.actual[kept], matrix.predicted[kept], matrix.weight[kept], matrix.counts)
 
 
 def compute(evaluation: Evaluation) -> Fields:
@@ -43,7 +49,8 @@ def compute(evaluation: Evaluation) -> Fields:
 
 
 def _confusion_matrix(matrix: Matrix, setting: Setting) -> ConfusionMatrix:
-    size, options = setting.classes.listed, setting.options
+    has_background, options = setting.classes.background is not None, setting.options
+    size = setting.classes.listed + has_background
     dense = options.matrix_format == "dense" if options.matrix_format else size <= DENSE_BY_DEFAULT
     [kept] = (np.maximum(matrix.actual, matrix.predicted) < size).nonzero()
     down = options.matrix_rows
@@ -89,7 +96,7 @@ def _confusion_matrix(matrix: Matrix, setting: Setting) -> ConfusionMatrix:
         unanswered=amounts(unanswered, setting.sampled).tolist() if blanks else None,
         normalized=shares,
         weighted=setting.sampled or None,
-        partial=len(kept) + blanks < len(matrix.weight) or None,
+        partial=has_background or len(kept) + blanks < len(matrix.weight) or None,
     )
 
 
@@ -111,7 +118,7 @@ def _top_confusions(matrix: Matrix, setting: Setting) -> list[Confusion]:
 
 def findings(evaluation: Evaluation, _: Report) -> Findings:
     evidence, matrix = evaluation.evidence, _matrix_of(evaluation.evidence)
-    if matrix is None:
+    if matrix is None or "overall" not in evidence.model.sections:
         return
     classes, overall = evidence.classes, evidence.values("overall")
     accuracy, majority = overall["accuracy"], overall["majority_accuracy"]
@@ -153,7 +160,7 @@ def findings(evaluation: Evaluation, _: Report) -> Findings:
 def passages(report: Report) -> Iterator[Passage]:
     if report.confusion_matrix:
         yield Passage(Topic.MATRIX, [heat_map(report)])
-    if report.task == "multiclass" and report.top_confusions:
+    if report.task != "binary" and report.top_confusions:
         yield Passage(Topic.CLASSES, [_confusion_table(report.top_confusions)])
 
 

@@ -41,7 +41,7 @@ def heat_map(report: Report) -> HeatMap:
     matrix, classes = report.confusion_matrix, report.per_class
     assert matrix and classes
     labels, worst = matrix.labels, worst_classes(classes)
-    shown: Codes = np.arange(len(classes))
+    shown: Codes = np.arange(len(labels))
     scope = ""
     if len(labels) > MOST_CLASSES:
         shown = _most_telling(matrix, worst)
@@ -52,7 +52,9 @@ def heat_map(report: Report) -> HeatMap:
     table[np.searchsorted(shown, row[kept]), np.searchsorted(shown, column[kept])] = count[kept]
 
     by_actual = matrix.rows == "actual"
-    support = np.array([classes[code].support for code in shown], float)
+    # After the classes may come the one that stands for no entity.
+    spurious = count[(row if by_actual else column) == len(classes)].sum()
+    support = np.array([*(each.support for each in classes), spurious], float)[shown]
     shares, of = divide(table, support[:, None] if by_actual else support), "its actual class"
     normalized = matrix.array("normalized")
     if normalized is not None and matrix.array("counts") is not None:
@@ -77,7 +79,9 @@ def heat_map(report: Report) -> HeatMap:
         scope += (
             f" Rows with no answer ({amount(sum(matrix.unanswered))}) are misses, and in no cell."
         )
-    if matrix.partial:
+    if report.task == "entities":
+        scope += " Spans with the same ends are paired, and O stands for no span."
+    elif matrix.partial:
         scope += " Rows of classes outside labels are left out."
     if worst:
         scope += f" {WORST} marks the lowest F1."

@@ -1,12 +1,13 @@
 """The wrong rows themselves: the costliest first, and then the most confident."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from fourfold.dataset.columns import Labels
-from fourfold.dataset.dataset import DEFAULT_THRESHOLD
+from fourfold.dataset.columns import Labels, Numbers
+from fourfold.dataset.dataset import DEFAULT_THRESHOLD, SPAN
 from fourfold.evidence.sample import Sample
 from fourfold.evidence.slice import Evidence
 from fourfold.metrics.counts import Codes, Floats
@@ -49,7 +50,8 @@ def _mistakes(sample: Sample, champion: Sample | None = None) -> list[Mistake] |
     listed = found[top]
     sent = listed if rows.origin.kept is None else np.flatnonzero(rows.origin.kept)[listed]
     places = rows.ids.places(sent.tolist()) if rows.ids else {}
-    counts = rows.weights.counts
+    counts, column = rows.weights.counts, rows.columns.get(SPAN)
+    spans = column.values if isinstance(column, Numbers) else None
     nothing = [None] * len(top)
     true, given = rows.y_true[listed], sample.y_pred[listed]
     actual, actual_omitted = _labels(true, given)
@@ -57,6 +59,7 @@ def _mistakes(sample: Sample, champion: Sample | None = None) -> list[Mistake] |
     columns = {
         "id": [rows.ids.of_row(row) if rows.ids else row for row in sent.tolist()],
         "place": [places.get(row) for row in sent.tolist()],
+        "span": nothing if spans is None else spans[listed].astype(int).tolist(),
         "actual": actual,
         "actual_omitted": actual_omitted,
         "predicted": predicted,
@@ -135,7 +138,7 @@ def _table(title: str, mistakes: Sequence[Mistake]) -> Table:
         return Table(title, (), (), note="There are none.")
     extras = [field for field in ("score", "cost", "count") if field in vars(mistakes[0])]
     rows = [
-        [name(each.place or each.id), _label_cell(each.actual, each.actual_omitted)]
+        [_row_cell(each), _label_cell(each.actual, each.actual_omitted)]
         + [_label_cell(each.predicted, each.predicted_omitted)]
         + [number(getattr(each, field)) for field in extras]
         for each in mistakes
@@ -145,6 +148,16 @@ def _table(title: str, mistakes: Sequence[Mistake]) -> Table:
     if not mistakes[0].place and all(type(each.id) is int for each in mistakes):
         note = "A row goes by its id, or if none was sent, by its place counted from 0."
     return Table(title, head, rows, legend=note, in_text=10).capped("first", MOST_MISTAKES)
+
+
+def _row_cell(mistake: Mistake) -> Cell:
+    cell = name(mistake.place or mistake.id)
+    if not mistake.span:
+        return cell
+    first, stop = mistake.span
+    return replace(
+        cell, aside=f"token {first}" if stop == first + 1 else f"tokens {first} to {stop - 1}"
+    )
 
 
 def _label_cell(labels: object, omitted: int | None) -> Cell:

@@ -19,6 +19,7 @@ from fourfold.limits import MIB, check_inflated
 from fourfold.readers.tables.columns import Asked
 from fourfold.readers.tables.formats.blocks import as_cell
 from fourfold.readers.tables.formats.columnar import ARROW_FILE, PARQUET, read_arrow, read_parquet
+from fourfold.readers.tables.formats.conll import is_conll, read_conll
 from fourfold.readers.tables.formats.delimited import read_delimited
 from fourfold.readers.tables.formats.json_tables import parse_document, read_json
 from fourfold.readers.tables.formats.unsupported import FORMATS, refuse_known
@@ -101,6 +102,8 @@ def _read_text(opened: FileContent, asked: Sequence[Asked], has_header: bool) ->
     try:
         if JSON.match(opened.content):
             raw = read_json(opened.content, opened.document, asked)
+        elif is_conll(opened.content, asked):
+            raw = read_conll(opened.content, asked, has_header)
         else:
             raw = read_delimited(opened.content, asked, has_header)
     except InputError as error:
