@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from hypothesis import strategies as st
+from scipy.special import expit
 
 ALPHABETS = ([0, 1], [-1, 1], [False, True], [0, 1, 2], [-7, 3, 300, 2**40], list("abcde"))
 
@@ -72,3 +73,10 @@ def random_weights(random, rows, weighted):
 
 
 SEEDS = st.integers(0, 10**6).map(np.random.default_rng)
+
+
+def risks(random, rows=400, digits=6):
+    log_odds = random.normal(0, 3, rows)
+    truth = random.random(rows) < expit(log_odds)
+    scores = expit(0.7 * log_odds - 0.4).round(digits).clip(0.01, 0.99)
+    return {"y_true": (1 * truth).tolist(), "y_score": scores.tolist()}

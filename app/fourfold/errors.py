@@ -122,9 +122,9 @@ def show_some(values: Collection[object], most: int = 5) -> str:
     return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
 
 
-def suggest(name: str, known: Iterable[str]) -> str:
+def suggest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """A sentence that offers the nearest known name, or nothing if none is near."""
-    nearest = difflib.get_close_matches(shorten(name).lower(), list(known), n=1)
+    nearest = difflib.get_close_matches(shorten(name).lower(), list(known), 1, cutoff)
     return f" Did you mean {nearest[0]}?" if nearest else ""
 
 

@@ -56,7 +56,9 @@ def _of_role(role: Role) -> inspect.Parameter:
 
 def _of_option(name: str) -> inspect.Parameter:
     flag, help = f"--{name.replace('_', '-')}", description_of(name).replace("`", "")
-    if Options.model_fields[name].default is False:
+    if (field := Options.model_fields[name]).default is False:
+        if field.annotation is not bool:
+            help += " The flag means true: give any other value in --options."
         switch = Annotated[bool, typer.Option(flag, help=help)]
         return inspect.Parameter(name, KEYWORD, default=False, annotation=switch)
     kind: Any = str | None

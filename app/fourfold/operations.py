@@ -160,7 +160,8 @@ def inspect(form: Mapping[str, object]) -> TablePreview:
 
     upload = validate(InspectUpload, form)
     assert isinstance(upload.file, Uploaded)
-    found = preview(File(*upload.file, upload.encoding, upload.sheet))
+    with offering_remedies({}):
+        found = preview(File(*upload.file, upload.encoding, upload.sheet, upload.header))
     found["likely"] = likely_columns(found)
     return found
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
-from math import nan
+from math import log, nan
 from typing import Any, Unpack
 
 import numpy as np
@@ -26,6 +26,8 @@ class TrainerMetrics:
         self.names, self.options = names, plain(options)
         checked = {name: self.options[name] for name in self.options if name != "class_names"}
         paths_of(names, validate(Options, checked))
+        if "threshold" in self.options and "score_kind" not in self.options:
+            self.options["threshold"] = _as_logit(self.options["threshold"])
         for name in names:
             if name.startswith("neg_"):
                 complaint = (
@@ -76,6 +78,17 @@ class TrainerMetrics:
         return columns
 
 
+def _as_logit(threshold: Any) -> Any:
+    if isinstance(threshold, list):
+        return list(map(_as_logit, threshold))
+    if not isinstance(threshold, int | float):
+        return threshold
+    if not 0 < threshold < 1:
+        complaint = "is a probability here, so it must lie between 0 and 1."
+        raise InputError("invalid_value", complaint, "threshold")
+    return log(threshold / (1 - threshold))
+
+
 def _first_array(value: Any) -> Any:
     return np.asarray(plain_column(value[0] if isinstance(value, tuple) else value))
 
@@ -90,6 +103,7 @@ def for_trainer(*names: str | Iterable[str], **options: Unpack[ClassKeywords]) -
     """For `Trainer(compute_metrics=for_trainer("accuracy", "macro.f1"))`.
 
     It gives exactly these names every time, and negates nothing. It takes the logits of rows, of
-    tokens padded with -100, or of several labels per row, and the options of `evaluate`.
+    tokens padded with -100, or of several labels per row, and the options of `evaluate`. A
+    `threshold` is a probability.
     """
     return TrainerMetrics(names_in(names), options)

@@ -347,3 +347,9 @@ def test_a_second_class_that_never_reaches_a_half_is_not_sorted(api):
     scores = [[1 - chance / 2, chance / 2] for chance in CHANCE]
     for rows in (RIGHT, {"y_true": TRUTH}):
         assert_close(api.report(**rows, y_score=scores)["ranking"]["roc_auc"], 0.96)
+
+
+def test_probabilities_of_a_rare_class_that_are_called_percentages(api):
+    rows = {"y_true": [1, 0, 1, 0], "y_score": [0.6, 0.6, 0.004, 0.004], "score_kind": "percent"}
+    assert api.refusal(**rows, count=[60, 40, 40, 9860])["code"] == "scores_disagree"
+    assert api.report(**rows, count=[6, 994, 4, 99_000])

@@ -193,3 +193,18 @@ def test_an_axis_of_one_channel_is_told_to_be_squeezed(fields, advice):
 def test_a_tuple_of_outputs_is_told_to_give_its_first():
     with pytest.raises(fourfold.InputError, match="Send its first"):
         fourfold.evaluate(TRUTH, y_score=(CHANCES, np.zeros((200, 5, 8))))
+
+
+def test_class_names_follow_a_label_map_and_name_classes_in_other_options():
+    truth, names = np.array([0, 1, 1, 1] * 30), {"class_names": ["ok", "bad"]}
+    [finding] = [f for f in fourfold.evaluate(truth, 1 - truth, **names).findings if f.remedies]
+    for mend in (finding.remedies[0]["set"], {"label_map": {"y_pred": {0: 1, 1: 0}}}):
+        assert fourfold.evaluate(truth, 1 - truth, **names, **mend)["accuracy"] == 1
+    report = fourfold.evaluate(
+        [0, 1, 1],
+        [0, 0, 1],
+        costs=[{"actual": 1, "predicted": 0, "cost": 10}],
+        require=[{"score": "per_class.recall", "label": 0, "min": 0.9}],
+        **names,
+    )
+    assert (report.overall.cost, report.gate.status) == (10, "pass")

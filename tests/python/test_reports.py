@@ -83,7 +83,7 @@ def test_the_glossary_is_that_of_the_server(http):
 
 
 def test_an_unknown_keyword_is_not_sent_to_a_server():
-    with pytest.raises(fourfold.InputError, match=r"The fields are .* positive_label") as caught:
+    with pytest.raises(fourfold.InputError, match="A usual request is") as caught:
         fourfold.evaluate([0], [0], zzz=1)
     assert "/docs" not in str(caught.value)
 

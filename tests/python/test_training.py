@@ -124,3 +124,14 @@ def test_a_class_that_training_lacked_has_no_chance():
     model = LogisticRegression().fit(X[Y < 2], Y[Y < 2])
     chances = np.column_stack([model.predict_proba(X), np.zeros(len(X))])
     assert_close(fourfold.scorer("log_loss")(model, X, Y), -metrics.log_loss(Y, chances))
+
+
+def test_a_threshold_is_a_probability():
+    expected = metrics.f1_score(TAGS, special.expit(LOGITS) >= 0.7, average="micro")
+    got = fourfold.for_trainer("micro.f1", threshold=0.7)(evaluated(LOGITS, TAGS))
+    assert_close(got["micro.f1"], expected)
+    truth, chances = TRUTH == 1, special.softmax(LOGITS[:, :2], axis=1)[:, 1]
+    got = fourfold.for_trainer("f1", threshold=0.7)(evaluated(LOGITS[:, :2], truth.astype(int)))
+    assert_close(got["f1"], metrics.f1_score(truth, chances >= 0.7))
+    with pytest.raises(fourfold.InputError, match="is a probability here"):
+        fourfold.for_trainer("f1", threshold=0)

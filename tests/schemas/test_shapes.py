@@ -75,5 +75,25 @@ def test_a_wrong_shape_is_shown_a_snippet_that_works(api, wrong):
 
 def test_an_unknown_field_is_shown_the_known_ones(api):
     detail = api.refusal(y_true=[1], y_pred=[1], zzz=1)["detail"]
-    assert "The fields are y_true, " in detail
+    assert 'A usual request is {"y_true": ' in detail
     assert len(detail) < 700
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "advice"),
+    [
+        ("min_recall", 0.8, '"require": [{"score": "recall", "min": NUMBER}]'),
+        ("min_precision", 0.8, '"require": [{"score": "precision", "min": NUMBER}]'),
+        ("maxFpr", 0.1, '{"score": "fpr", "max": NUMBER}'),
+        ("release_gate", {"recall": 0.8}, '"require": [{'),
+        ("accept", [{"score": "recall", "min": 0.8}], '"require": [{'),
+        ("maximize", "f1", '"threshold": {"maximize"'),
+        ("actual", [1, 0], "go in y_true"),
+        ("predicted", [1, 0], "go in y_pred"),
+        ("y_pred_a", [1, 0], "/v1/compare"),
+        ("metric", "f1", '"scores": ['),
+        ("treshold", 0.4, "Did you mean threshold?"),
+    ],
+)
+def test_a_plausible_wrong_field_is_shown_the_right_shape(api, field, value, advice):
+    assert advice in api.refusal(y_true=[1, 0], y_pred=[1, 1], **{field: value})["detail"]

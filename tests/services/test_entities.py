@@ -144,6 +144,9 @@ def test_joined_tags_are_doubted_and_each_remedy_reads_them(api):
         ({"slices": {"part": ["a"]}}, "slices.part", "1 rows"),
         ({"sample_weight": [1, 2, 3]}, "sample_weight", "entities"),
         ({"scores": ["specificity"]}, "scores", "lacks"),
+        ({"ignore_labels": ["O"]}, "ignore_labels", "padding alone"),
+        ({"ignore_labels": ["ORG"]}, "ignore_labels", "list those in labels"),
+        ({"labels": ["O", "B-PER"]}, "labels", "lists types"),
         ({"require": [{"score": "accuracy", "min": 0.9}]}, "require[0].score", "does not hold"),
         (
             {"require": [{"score": "per_class.fpr", "max": 0.1}]},
@@ -198,3 +201,49 @@ def test_the_trainers_padded_numbers():
     compute = fourfold.for_trainer("micro.f1", entities=True, class_names=names)
     got = compute((np.eye(len(names))[padded(GUESS, 0)], np.array(padded(TRUE, -100))))
     assert_close(got["micro.f1"], metrics.f1_score(TRUE, GUESS))
+
+
+def test_a_type_under_another_name_is_noticed_and_renamed(api):
+    renamed = [[tag.replace("PER", "PERSON") for tag in tags] for tags in GUESS]
+    request = {"y_true": TRUE * 20, "y_pred": renamed * 20, "entities": True}
+    truthful = api.report(**request | {"y_pred": GUESS * 20})
+    mended = api.report(**request, label_map={"y_pred": {"PERSON": "PER"}})
+    assert mended["per_class"] == truthful["per_class"]
+    renamed = [[tag.replace("PER", "PERSON") for tag in tags] for tags in TRUE]
+    request["y_pred"] = renamed * 20
+    [remedy, _] = api.refusal(**request)["remedies"]
+    assert api.report(**request | remedy["set"])["micro"]["f1"] == 1
+
+
+def test_the_remedy_for_scoring_tokens_undoes_what_was_about_tags(api):
+    request = ROWS | {"flatten": True, "ignore_labels": ["O"], "scores": "all"}
+    [finding] = [f for f in api.report(**request)["findings"] if f["code"] == "tags_per_token"]
+    changed = request | finding["remedies"][0]["set"]
+    report = api.report(**{name: value for name, value in changed.items() if value is not None})
+    assert_close(report["micro"]["precision"], metrics.precision_score(TRUE, GUESS))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "# id 1\tdomain=en\nAnn B-PER B-PER\nran O O\n\n# id 2\tdomain=en\nRome B-LOC O\n",
+        "Ann\tB-PER\tB-PER\n \tO\tO\n\nRome\tB-LOC\tO\n",
+    ],
+)
+def test_comments_and_blank_tokens(tmp_path, content):
+    (path := tmp_path / "tags.txt").write_text(content)
+    report = fourfold.evaluate("1", "2", data=path, header=False, entities=True)
+    assert (report["micro.precision"], report["micro.recall"]) == (1, 0.5)
+
+
+@pytest.mark.parametrize(
+    ("content", "option", "words"),
+    [
+        ('{"1": [[0, 1], [1, 0]], "2": [[0, 1], [1, 1]]}\n' * 2, {"flatten": True}, "Ravel each"),
+        ('Ann B-PER B-PER\n" O O\n, O O\n\nRome B-LOC O\n', {"header": False}, "entities"),
+    ],
+)
+def test_a_file_that_needs_another_option_says_so(tmp_path, content, option, words):
+    (path := tmp_path / "rows.txt").write_text(content)
+    with pytest.raises(fourfold.InputError, match=words):
+        fourfold.evaluate("1", "2", data=path, **option)

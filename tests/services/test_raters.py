@@ -129,9 +129,46 @@ def test_raters_beside_a_truth_and_rows_that_all_tie(api):
         ({"sample_weight": [1, 2]}, "sample_weight"),
         ({"missing_truth": "estimate"}, "missing_truth"),
         ({"missing_prediction": "drop"}, "missing_prediction"),
-        ({"label_map": {"y_true": {"0": 1}}}, "label_map"),
     ],
 )
 def test_refusals(api, change, field):
     request = {"y_pred": [1, 0], "raters": {"a": [1, 0], "b": [1, 1]}}
     assert api.refusal(**request | change)["field"] == field
+
+
+@pytest.mark.parametrize("skipped", [-100, -1])
+def test_a_code_for_skipping_is_doubted_and_its_remedy_leaves_it_out(api, skipped):
+    truth = [0, 1, 2, 0] * 10
+
+    def request(gap):
+        raters = {"a": [0, 1, gap, 0] * 10, "b": [0, 1, 2, gap] * 10, "c": truth}
+        return {"y_pred": truth, "raters": raters}
+
+    refusal = api.refusal(**request(skipped))
+    assert (refusal["code"], refusal["field"]) == ("padding_label", "raters")
+    mended = api.report(**request(skipped) | refusal["remedies"][0]["set"])
+    assert mended["agreement"] == api.report(**request(None))["agreement"]
+    assert mended["agreement"]["alpha"] == 1
+
+
+@pytest.mark.parametrize("truth", [{}, {"y_true": [0, 1, 1, 0]}])
+def test_the_truths_map_renames_each_rater_once(api, truth):
+    raters = {"a": [0, 1, 1, 0], "b": [0, 1, 1, 0]}
+    swap = {"y_true": {"0": 1, "1": 0}}
+    report = api.report(y_pred=[1, 0, 0, 1], raters=raters, label_map=swap, **truth)
+    assert (report["overall"]["accuracy"], report["agreement"]["with_model"]) == (1, 1)
+
+
+def test_raters_take_class_names():
+    raters = {"a": [0, 1, 1], "b": [0, 1, 1]}
+    report = fourfold.evaluate(y_pred=[0, 1, 0], raters=raters, class_names=["ham", "spam"])
+    assert (report.binary.label, report["recall"]) == ("spam", 0.5)
+    assert_close(report.agreement.with_model, 2 / 3)
+
+
+def test_spellings_that_match_loosely_are_not_coded_differently(api):
+    pets = ["cat", "dog"] * 10
+    raters = {"a": pets, "b": [*pets[:-2], "Cat", "Dog"]}
+    for truth in ({"raters": raters}, {"y_true": [pet.title() for pet in pets]}):
+        report = api.report(y_pred=pets, label_matching="loose", **truth)
+        assert report["overall"]["accuracy"] == 1

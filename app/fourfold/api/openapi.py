@@ -23,6 +23,7 @@ from fourfold.version import __version__
 DESCRIPTION = """
 Send true and predicted labels; get the confusion matrix and its scores, with every axis named and
 a plain warning when a number misleads. Open a route, pick an example, and press **Try it out**.
+To evaluate a file with no code, use [the page](./).
 
 | | Predicted negative | Predicted positive |
 | --- | --- | --- |
@@ -38,7 +39,7 @@ REFERENCE = "#/components/schemas/{model}"
 FORMAT = {
     "name": "format",
     "in": "query",
-    "description": "`html` is one self-contained page, and `svg` a chart. "
+    "description": "`html` is one self-contained page, `text` is plain, and `svg` a chart. "
     "Without it, `Accept` decides. The default is JSON, also for a browser's `Accept`.",
     "schema": {"type": "string", "enum": list(MEDIA_TYPES)},
 }

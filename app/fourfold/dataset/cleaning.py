@@ -86,6 +86,11 @@ def _renamed(dataset: Dataset, options: Options) -> Dataset:
             raise InputError("conflicting_options", complaint, "label_map", name)
     if dataset.is_multilabel and dataset.declared:
         return dataset  # The map was for the cells of 0/1 columns, which are tags by now.
+    if options.entities:
+        return dataset  # The tags were renamed before they were joined into spans.
+    if dataset.raters:
+        # The truth was renamed with the raters, before their vote.
+        maps = {name: renames for name, renames in maps.items() if name != "y_true"}
 
     def renamed(path: Path, column: Labels) -> Labels:
         name = str(path[-1])

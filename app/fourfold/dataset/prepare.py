@@ -42,8 +42,8 @@ class Prepared:
 
 def prepare(sent: Dataset, options: Options) -> Prepared:
     if options.entities:
-        # These were about the tags, and the reader has applied them.
-        options = options.model_copy(update={"label_map": None, "ignore_labels": None})
+        # It was about the tags, and the reader has applied it.
+        options = options.model_copy(update={"ignore_labels": None})
     _check_options_apply(sent, options)
     dataset = unmatched = _with_unanswered(clean(sent, options))
 

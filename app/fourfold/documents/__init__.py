@@ -25,7 +25,9 @@ def document_of(reply: Reply, format: str, chart: str = "") -> str:
     # Jinja is loaded only for HTML and SVG, which the command writes only if asked.
     from fourfold.render.pages import page_of
 
-    return page_of(title_of(reply), page(reply), embedded=format == "notebook")
+    return page_of(
+        "".join(part.text for part in title_of(reply)), page(reply), embedded=format == "notebook"
+    )
 
 
 def _picture(reply: Reply, key: str) -> str:

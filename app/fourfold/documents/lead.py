@@ -124,14 +124,16 @@ def findings_of(
     parts: Sequence[Report | Comparison], is_wanted: Callable[[str], bool] = bool
 ) -> list[Sentence]:
     """Each message once, after the models that it is about unless it is about all."""
-    whose = defaultdict(list)
+    whose, remedies = defaultdict(list), {}
     for part in parts:
         for finding in (each for each in part.findings if is_wanted(each.code)):
-            whose[in_message(finding.message)].append(str(getattr(part, "name", "")))
+            message = in_message(finding.message)
+            whose[message].append(str(getattr(part, "name", "")))
+            remedies[message] = json.dumps(finding.remedies) if finding.remedies else ""
     said = []
     for message, names in whose.items():
         start = [*_listed(names), Cell(": ")] if len(names) < len(parts) else []
-        said.append([*start, Cell(printable(message), "message")])
+        said.append([*start, Cell(printable(message), "message", remedies=remedies[message])])
     return said
 
 
@@ -150,7 +152,7 @@ def _listed(names: Sequence[str]) -> Sentence:
     return cells
 
 
-def _some(names: Sequence[str]) -> Sentence:
+def some_names(names: Sequence[str]) -> Sentence:
     if len(names) <= MOST_NAMES:
         return _listed(names)
     return [*_listed(names[:MOST_NAMES]), Cell(f" and {len(names) - MOST_NAMES:,} more")]
@@ -159,14 +161,17 @@ def _some(names: Sequence[str]) -> Sentence:
 def made_from(source: Source) -> Sentence:
     """The files, the main columns and the threshold's rule."""
     files = [*source.files, *filter(None, [source.truth_file])]
-    said = [Cell("From "), *_some(files)] if files else [Cell("From a table")]
+    said = [Cell("From "), *some_names(files)] if files else [Cell("From a table")]
     for index, (field, role) in enumerate(ROLES.items()):
         names: list[str] = []
         for path, columns in source.columns.items():
             if path.split(".")[-1] == field:
                 names += [columns] if isinstance(columns, str) else columns
         if names:
-            said += [Cell(f"{';' if index else ':'} {role} in "), *_some([*dict.fromkeys(names)])]
+            said += [
+                Cell(f"{';' if index else ':'} {role} in "),
+                *some_names([*dict.fromkeys(names)]),
+            ]
     rule = source.options.get("threshold")
     return [*said, Cell(f". {_rule(rule)}" if isinstance(rule, Mapping) else ".")]
 
@@ -219,5 +224,4 @@ def source_table(source: Source) -> Table:
         rows.append([name(ROLES.get(own, own)), replace(name(columns), aside="from the table")])
     for option, value in source.to_dict()["options"].items():
         rows.append([name(option), name(json.dumps(value, ensure_ascii=False))])
-    note = f"Read by fourfold {source.version}."
-    return Table("Source", ("Field", "Value"), rows, note=note).capped("first fields", 50)
+    return Table("Source", ("Field", "Value"), rows).capped("first fields", 50)

@@ -12,6 +12,7 @@ from fourfold.documents.lead import (
     interval_methods,
     made_from,
     other_findings,
+    some_names,
     source_table,
     summary,
     urgent_findings,
@@ -41,19 +42,20 @@ from fourfold.render.text import Cell, Sentence, counted, name
 from fourfold.report.reports import ComparisonReport, Reply, Report
 from fourfold.report.sections import Comparison
 from fourfold.services.analyses import ANALYSES
+from fourfold.version import __version__
 
-PAGE_ORDER = (
-    *(Topic.LEAD, Topic.TRENDS, Topic.MATRIX, Topic.SPOTS, Topic.CURVES),
-    *(Topic.SCORES, Topic.CLASSES, Topic.GROUPS, Topic.MISTAKES),
+ORDER = (
+    *(Topic.LEAD, Topic.MATRIX, Topic.CLASSES, Topic.TRENDS, Topic.SPOTS, Topic.CURVES),
+    *(Topic.SCORES, Topic.GROUPS, Topic.MISTAKES),
 )
-# A comment is read from the top, and has no picture to lead with.
-COMMENT_ORDER = (Topic.LEAD, Topic.TRENDS, Topic.SPOTS, *PAGE_ORDER)
 # With names cut short, these keep the lead to about a screen, and far from the limit on size.
 LEAD_ROWS, LEAD_FINDINGS, FOLDED_CHECKS = 6, 3, 50
 
 
-def title_of(reply: Reply) -> str:
-    return "Model comparison" if reply.challenges() else "Classifier report"
+def title_of(reply: Reply) -> Sentence:
+    title = Cell("Model comparison" if reply.challenges() else "Classifier report")
+    files = reply.source.files if reply.source else []
+    return [title, Cell(" of "), *some_names(files)] if files else [title]
 
 
 def all_charts(reply: Reply) -> list[Chart]:
@@ -66,9 +68,7 @@ def page(reply: Reply) -> Iterator[Passage]:
         yield from _comparison_page(reply)
     else:
         [report] = reply.models()
-        yield from _of_report(
-            report, [*_beside_pictures(report), *_galleries([report])], PAGE_ORDER
-        )
+        yield from _of_report(report, [*_beside_pictures(report), *_galleries([report])])
     yield from _source(reply)
 
 
@@ -78,7 +78,7 @@ def comment(reply: Reply) -> Iterator[Passage]:
         yield from _folded([Cell("Files, options and methods")], _source(reply))
     else:
         [report] = reply.models()
-        yield from _of_report(report, _passages(report), COMMENT_ORDER)
+        yield from _of_report(report, _passages(report))
         yield from _source(reply)
 
 
@@ -102,11 +102,11 @@ def _galleries(reports: Sequence[Report]) -> list[Passage]:
 
 
 def _changes(comparison: Comparison, reports: Sequence[Report]) -> list[Passage]:
-    verdicts = [Passage(Topic.VERDICTS, [table]) for table in group_tables(comparison)]
+    verdicts = [Passage(Topic.VERDICTS, [table]) for table in group_tables(comparison, reports[0])]
     return verdicts + [p for analysis in ANALYSES for p in analysis.changes(comparison, reports)]
 
 
-def _in_order(passages: Iterable[Passage], order: Sequence[Topic]) -> list[Passage]:
+def _in_order(passages: Iterable[Passage], order: Sequence[Topic] = ORDER) -> list[Passage]:
     return sorted(passages, key=lambda passage: order.index(passage.topic))
 
 
@@ -119,11 +119,14 @@ def _source(reply: Reply) -> Iterator[Passage]:
         yield Passage(Topic.SOURCE, [source_table(reply.source)])
     if methods := interval_methods(reply):
         yield Passage(Topic.SOURCE, [Paragraph([Cell(methods)], is_soft=True)])
+    version = reply.source.version if reply.source else __version__
+    credit = f"Made by fourfold {version}. Numbers are rounded here; the JSON has them in full."
+    yield Passage(Topic.SOURCE, [Paragraph([Cell(credit)], is_soft=True)])
 
 
 def _opening(reply: Reply) -> Iterator[Block]:
     reports, challengers = reply.models(), len(reply.challenges())
-    yield Heading([Cell(title_of(reply))], "title")
+    yield Heading(title_of(reply), "title")
     yield Paragraph(summary(reports[0], with_threshold=not challengers), is_soft=True)
     if reply.source:
         yield Paragraph(made_from(reply.source), is_soft=True)
@@ -136,15 +139,13 @@ def _opening(reply: Reply) -> Iterator[Block]:
         yield check_table(reply.gate.checks, named=challengers > 1)
 
 
-def _of_report(
-    report: Report, passages: list[Passage], order: Sequence[Topic]
-) -> Iterator[Passage]:
+def _of_report(report: Report, passages: list[Passage]) -> Iterator[Passage]:
     lead = _lead_in(passages)
     yield Passage(Topic.LEAD, [*_opening(report), *lead, Headlines(list(headlines(report)))])
     if found := other_findings(report):
         heading = Heading([Cell("Findings")], "implied")
         yield Passage(Topic.FINDINGS, [heading, Bullets(found, "findings")])
-    yield from _in_order((each for each in passages if each.topic is not Topic.LEAD), order)
+    yield from _in_order(each for each in passages if each.topic is not Topic.LEAD)
 
 
 def _comparison_page(reply: ComparisonReport) -> Iterator[Passage]:
@@ -159,15 +160,15 @@ def _comparison_page(reply: ComparisonReport) -> Iterator[Passage]:
     for each in reply.comparisons:
         heading = Heading([name(each.model), Cell(", score by score")])
         differences = Passage(Topic.DIFFERENCES, [heading, difference_table(each, reports)])
-        order = (Topic.DIFFERENCES, Topic.VERDICTS, Topic.SPOTS, *PAGE_ORDER)
+        order = (Topic.DIFFERENCES, Topic.VERDICTS, Topic.SPOTS, *ORDER)
         yield from _in_order([differences, *_changes(each, reports)], order)
-    yield from _in_order(_galleries(reports), PAGE_ORDER)
+    yield from _in_order(_galleries(reports))
     for report in reports:
         heading = Heading([Cell(f"{_role(report, reply)}: "), name(report.name)], "model")
         facts = Paragraph(summary(report), is_soft=True)
         yield Passage(Topic.FACTS, [heading, facts, Headlines(list(headlines(report)))])
         yield from _champions_checks(report, reply)
-        yield from _in_order(_beside_pictures(report), PAGE_ORDER)
+        yield from _in_order(_beside_pictures(report))
 
 
 def _comparison_comment(reply: ComparisonReport) -> Iterator[Passage]:
@@ -191,13 +192,13 @@ def _comparison_comment(reply: ComparisonReport) -> Iterator[Passage]:
     for report in reports:
         fold = [Cell(f"{_role(report, reply)} "), name(report.name)]
         yield Passage(Topic.FACTS, [Paragraph(summary(report))], fold)
-        yield from _folded(fold, _in_order(_passages(report), COMMENT_ORDER))
+        yield from _folded(fold, _in_order(_passages(report)))
         yield from _folded(fold, _champions_checks(report, reply))
 
 
 def _decision(reply: ComparisonReport) -> Iterator[Block]:
     comparisons, has_several = reply.comparisons, len(reply.comparisons) > 1
-    yield Heading([Cell(title_of(reply))], "title")
+    yield Heading(title_of(reply), "title")
     if reply.gate:
         yield from gate_status(reply.gate)
     yield Bullets(urgent_findings(reply), "urgent", LEAD_ROWS)

@@ -21,10 +21,6 @@ from fourfold.report.reports import Reply
 
 SCREEN = 25
 LINES_OF_FINDINGS = 8
-ORDER = (
-    *(Topic.LEAD, Topic.TRENDS, Topic.SPOTS, Topic.MATRIX, Topic.CLASSES, Topic.SCORES),
-    *(Topic.CURVES, Topic.GROUPS, Topic.MISTAKES),
-)
 # In a comparison, the differences stand for each model's matrix and classes.
 NOT_IN_COMPARISONS = (Topic.MATRIX, Topic.CLASSES, Topic.CHECKS)
 
@@ -35,8 +31,6 @@ def printed(reply: Reply) -> str:
     passages = [each for each in passages if each.topic not in (Topic.FINDINGS, Topic.SOURCE)]
     if reply.challenges():
         passages = [_named(each) for each in passages if each.topic not in NOT_IN_COMPARISONS]
-    else:
-        passages.sort(key=lambda passage: ORDER.index(passage.topic))
     lines = _lines([block for each in passages for block in each.blocks])
     # Where one screen can hold the rest, it also holds the findings, or says how many more follow.
     room = SCREEN - sum(map(bool, lines))

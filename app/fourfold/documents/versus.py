@@ -9,6 +9,7 @@ from fourfold.render.scores import short
 from fourfold.render.text import (
     Cell,
     Sentence,
+    chance,
     counted,
     figure,
     group_name,
@@ -22,7 +23,7 @@ from fourfold.report.reports import Reply, Report
 from fourfold.report.sections import Comparison, Difference, GroupDifference
 from fourfold.schemas.paths import ScorePath, path_named
 
-URGENCY = ("worse", "better", "unclear")
+URGENCY = ("worse", "better", "unclear", None)
 ROW_HEIGHT = 12
 
 
@@ -51,8 +52,8 @@ def verdict_sentence(comparison: Comparison, reports: Sequence[Report]) -> str:
     said = f"{short(_path(decided.score))} goes from {old} to {new}"
     if decided.interval is None:
         return f"{said}."
-    chance = ", so it may be chance" if comparison.verdict == "unclear" else ""
-    return f"{said}. The change lies within {span(decided.interval, '+')}{chance}."
+    doubt = ", so it may be chance" if comparison.verdict == "unclear" else ""
+    return f"{said}. The change lies within {span(decided.interval, '+')}{doubt}."
 
 
 def thresholds(reports: Sequence[Report]) -> Sentence:
@@ -112,7 +113,7 @@ def difference_table(comparison: Comparison, reports: Sequence[Report]) -> Table
         elif _is_worse(each):
             asides.append("worse")
         if each.p_value is not None:
-            asides.append(f"DeLong p = {figure(each.p_value)}")
+            asides.append(f"DeLong's p is {chance(each.p_value)}")
         rows.append(
             [
                 Cell(short(_path(each.score)), aside="; ".join(asides)),
@@ -125,15 +126,17 @@ def difference_table(comparison: Comparison, reports: Sequence[Report]) -> Table
         f"{_in_sentence(decided.score)}: {span(decided.interval, '+') or 'undefined'}."
     )
     if test := comparison.mcnemar:
+        unit = "span" if reports[0].task == "entities" else "row"
+        own = counted(test.only_champion_right, unit)
         note += (
-            f" Only the champion is right on {test.only_champion_right:,} rows, and only the "
+            f" Only the champion is right on {own}, and only the "
             f"challenger on {test.only_challenger_right:,}. Equally accurate models would "
-            f"differ so much with a chance of {figure(test.p_value)} (McNemar's test)."
+            f"differ so much with a chance of {chance(test.p_value)} (McNemar's test)."
         )
     return Table("", ("Score", "Difference", "Champion", "Challenger"), rows, note=note)
 
 
-def group_tables(comparison: Comparison) -> Iterator[Table]:
+def group_tables(comparison: Comparison, champion: Report) -> Iterator[Table]:
     head = (
         "Group",
         "Verdict",
@@ -141,12 +144,19 @@ def group_tables(comparison: Comparison) -> Iterator[Table]:
         f"Difference in {_in_sentence(comparison.decided_by.score)}",
     )
     note = "Verdicts allow for the number of groups, so they are stricter than these intervals."
-    for sliced in comparison.slices or ():
-        groups = sorted(
-            sliced.groups, key=lambda g: (URGENCY.index(g.verdict), -abs(g.difference or 0))
-        )
-        rows = [[name(g.value), Cell(g.verdict, "status"), number(g.n), _change(g)] for g in groups]
-        yield Table("Verdicts by", head, rows, name(sliced.by), note).capped("most changed groups")
+    for sliced, own in zip(comparison.slices or (), champion.slices or (), strict=True):
+        groups = sliced.groups
+        if not own.is_by_time:
+            groups = sorted(
+                groups, key=lambda g: (URGENCY.index(g.verdict), -abs(g.difference or 0))
+            )
+        rows = [[name(g.value), _verdict(g), number(g.n), _change(g)] for g in groups]
+        table = Table("Verdicts by", head, rows, name(sliced.by), note)
+        yield table.latest() if own.is_by_time else table.capped("most changed groups")
+
+
+def _verdict(group: GroupDifference) -> Cell:
+    return Cell(group.verdict, "status") if group.verdict else Cell("no rows")
 
 
 def _path(score: str) -> ScorePath:

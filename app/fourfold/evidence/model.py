@@ -23,6 +23,7 @@ from fourfold.metrics.ranking_scores import (
     RANKING_SCORES,
     top,
 )
+from fourfold.metrics.recalibration import rounding_step
 from fourfold.metrics.registry import SECTION_SPECS, TRAFFIC, SectionSpec
 from fourfold.metrics.score import BinScore, FitScore, MultilabelScore, Score
 from fourfold.metrics.scored import ScoredRows
@@ -323,4 +324,8 @@ def scores_of(rows: Dataset, setting: Setting) -> ScoredRows | None:
         # A row's logits may all be shifted by any amount, so as sent they rank no two rows.
         scores = log_softmax(scores)
     in_pairs = 2 < given.score_columns <= MOST_CLASSES_IN_PAIRS
-    return ScoredRows(truth, scores, kind, positive, rows.weights, RANKING_SCORES, in_pairs, fpr)
+    is_fitted = any(isinstance(score, FitScore) for score in setting.options.named_scores())
+    step = rounding_step(scores, kind) if is_fitted and scores.ndim == 1 else 0
+    return ScoredRows(
+        truth, scores, kind, positive, rows.weights, RANKING_SCORES, in_pairs, fpr, step
+    )

@@ -8,6 +8,7 @@ import numpy as np
 from fourfold.metrics.counts import Floats
 from fourfold.metrics.sweep import Sweep, pieces
 
+MOST_DECIMALS = 6
 MOST_STEPS, TOLERANCE = 200, 1e-9
 # Beyond this, log-odds mean a probability of 0 or 1 in any precision.
 CERTAIN = 1e6
@@ -32,11 +33,29 @@ def expit(log_odds: Floats) -> Floats:
     return np.asarray(1 / (1 + np.exp(-np.maximum(log_odds, -700))))
 
 
-def as_log_odds(scores: Floats, kind: str) -> Floats:
+def rounding_step(scores: Floats, kind: str) -> float:
+    """Such as 0.01, for probabilities that were rounded and of which some became 0 or 1. Else 0."""
+    if kind not in ("probability", "percent"):
+        return 0
+    chances = scores.astype(np.float64) / (100 if kind == "percent" else 1)
+    is_certain = (chances == 0) | (chances == 1)
+    if is_certain.all() or not is_certain.any():
+        return 0
+    # The tolerance is that of a float32.
+    steps = (
+        d for d in range(1, MOST_DECIMALS + 1) if np.abs(chances - chances.round(d)).max() < 1e-7
+    )
+    decimals = next(steps, None)
+    return 0 if decimals is None else 10.0**-decimals
+
+
+def as_log_odds(scores: Floats, kind: str, step: float = 0) -> Floats:
+    """A 0 stands for anything up to half a rounding `step`, and is taken as the middle of that."""
     scores = scores.astype(np.float64)
     if kind == "logit":
         return scores
     whole = 100 if kind == "percent" else 1
+    scores = scores.clip(whole * step / 4, whole * (1 - step / 4))
     with np.errstate(divide="ignore"):
         return np.asarray(np.log(scores) - np.log(whole - scores))
 

@@ -46,6 +46,8 @@ class ScoredRows:
     in_pairs: bool = False
     fpr: float = nan
     """The false positive rate at which recall is wanted."""
+    step: float = 0
+    """What all rows' probabilities were rounded to, if a regression needs to know."""
 
     @property
     def is_binary(self) -> bool:
@@ -146,7 +148,9 @@ class ScoredRows:
     @lazy
     def _log_odds(self) -> Sweep:
         sweep = self.sweep
-        return Sweep(as_log_odds(sweep.scores, self.kind), sweep.positive, sweep.negative)
+        return Sweep(
+            as_log_odds(sweep.scores, self.kind, self.step), sweep.positive, sweep.negative
+        )
 
 
 def mean_of_defined(values: Iterable[float]) -> float:

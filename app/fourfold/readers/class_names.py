@@ -1,6 +1,6 @@
 """Python's `class_names`, as the `label_map` and the `labels` that it stands for."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -9,6 +9,8 @@ from fourfold.labels import as_integer
 from fourfold.readers.keywords import plain
 from fourfold.schemas.options import Json
 
+Renaming = Callable[[Any], Any]
+
 
 def with_class_names(fields: Json, is_multilabel: bool) -> dict[str, Any]:
     """Options that name a class may do so by its number or by its name."""
@@ -16,19 +18,22 @@ def with_class_names(fields: Json, is_multilabel: bool) -> dict[str, Any]:
     if (given := named.pop("class_names", None)) is None:
         return named
     names = _names(plain(given))
-    if named.get("label_map"):
-        raise InputError("conflicting_options", "cannot be combined with label_map.", "class_names")
 
     def renamed(label: Any) -> Any:
-        return label if isinstance(label, str | list | dict) else names.get(label, str(label))
+        is_no_number = label is None or isinstance(label, str | list | dict)
+        return label if is_no_number else names.get(label, str(label))
 
     renames = {str(number): name for number, name in names.items()}
     if isinstance(ignored := plain(named.get("ignore_labels")), list):
         renames |= {str(label): renamed(label) for label in ignored}
         named["ignore_labels"] = list(map(renamed, ignored))
     columns = ["y_true", "y_pred"] if _has_predicted_labels(named) else ["y_true"]
+    maps = _after(plain(named.get("label_map")), dict.fromkeys(columns, renames), renamed)
+    for option in ("costs", "require"):
+        if isinstance(entries := named.get(option), list | tuple):
+            named[option] = [_with_named_classes(entry, renamed) for entry in plain(entries)]
     if named.get("entities"):
-        return named | {"label_map": dict.fromkeys(columns, renames)}
+        return named | {"label_map": maps}
     listed = plain(named.get("labels")) or list(names)
     named["labels"] = list(map(renamed, listed)) if isinstance(listed, list) else listed
     if (positive := plain(named.get("positive_label"))) is not None:
@@ -37,7 +42,26 @@ def with_class_names(fields: Json, is_multilabel: bool) -> dict[str, Any]:
         return named  # A map would rename their 0s and 1s.
     if positive is None and names.keys() == {0, 1} and not is_multilabel:
         named["positive_label"] = names[1]
-    return named | {"label_map": dict.fromkeys(columns, renames)}
+    return named | {"label_map": maps}
+
+
+def _after(given: Any, naming: dict[str, Any], renamed: Renaming) -> dict[str, Any]:
+    """A request's own `label_map` comes first, and what it gives is then named."""
+    given = given or {}
+    if not isinstance(given, dict) or not all(isinstance(own, dict) for own in given.values()):
+        complaint = 'must give each column its renames: {"y_pred": {0: 1, 1: 0}}.'
+        raise InputError("invalid_value", complaint, "label_map")
+    maps = dict(naming)
+    for column, own in given.items():
+        maps[column] = naming["y_true"] | {str(old): renamed(new) for old, new in own.items()}
+    return maps
+
+
+def _with_named_classes(entry: Any, renamed: Renaming) -> Any:
+    if not isinstance(entry, dict):
+        return entry
+    keys = entry.keys() & {"actual", "predicted", "label"}
+    return entry | {key: renamed(entry[key]) for key in keys}
 
 
 @contextmanager
@@ -46,7 +70,8 @@ def about_class_names(fields: Json) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        if fields.get("class_names") is None or error.path[:1] != ("label_map",):
+        are_names_alone = fields.get("class_names") is not None and not fields.get("label_map")
+        if not are_names_alone or error.path[:1] != ("label_map",):
             raise
         complaint = (
             f"{error.complaint.partition('. ')[0]}. Name every class, or list it in ignore_labels."

@@ -5,7 +5,9 @@ sentence, so that a sentence without spans is still counted.
 """
 
 import re
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +18,7 @@ from fourfold.dataset.columns import Column, Labels, Numbers, place_of_item
 from fourfold.dataset.dataset import SPAN, Prediction
 from fourfold.dataset.text import key_for
 from fourfold.errors import Fix, InputError, Path, show, within
+from fourfold.labels import Label
 from fourfold.metrics.counts import Codes, Mask
 from fourfold.readers.decoded import Decoded
 from fourfold.readers.sequences import TRUTH, in_new_rows, tag_columns
@@ -67,6 +70,7 @@ def per_span(decoded: Decoded, models: list[Prediction], options: Options) -> De
                 if options.entities == "strict":
                     scheme = _checked_scheme(scheme, column, tokens, prefix)
             spans[path] = _spans(prefix, kind, sentence_of[tokens], scheme)
+    _check_named_labels(kinds, options)
     if not any(len(each.kind) for each in spans.values()):
         raise InputError("empty_input", "holds no entity, and neither do the predictions.", *TRUTH)
 
@@ -98,17 +102,43 @@ def per_span(decoded: Decoded, models: list[Prediction], options: Options) -> De
 def _renamed(
     tags: dict[Path, Labels], models: list[Prediction], options: Options
 ) -> dict[Path, Labels]:
-    """`label_map` is about tags here, so that it can name their numbers."""
+    """`label_map` renames whole tags, so that it can name their numbers, and then types."""
     maps = options.label_map or {}
     names: dict[Path, str] = {TRUTH: "y_true"}
     names |= {(*m.path, "y_pred"): str(m.name) if m.name in maps else "y_pred" for m in models}
-    if unknown := maps.keys() - {"y_pred", *names.values()}:
-        raise InputError("conflicting_options", "names no column.", "label_map", min(unknown))
-    # As text, a column may mix the names with the numbers that are ignored.
-    return {
-        path: mapped_labels(replace(column, is_text=True), maps.get(names[path], {}), options)
-        for path, column in tags.items()
-    }
+    renamed = {}
+    for path, column in tags.items():
+        renames = maps.get(names[path], {})
+        # As text, a column may mix the names with the numbers that are ignored.
+        column = mapped_labels(replace(column, is_text=True), renames, options)
+        renamed[path] = column.mapped(partial(_with_renamed_type, renames=renames))
+    return renamed
+
+
+def _with_renamed_type(tag: Label | None, renames: Mapping[str, Label | None]) -> Label | None:
+    match = TAG.fullmatch(str(tag))
+    if not match or match[2] not in renames:
+        return tag
+    kind = renames[match[2]]
+    return OUTSIDE if kind in (None, OUTSIDE) else f"{match[1]}-{kind}"
+
+
+def _check_named_labels(kinds: Collection[str], options: Options) -> None:
+    """Without its tokens, the false alarms on a tag would go unseen, and spans would fuse."""
+    for label in map(str, options.ignore_labels or ()):
+        if label in kinds or TAG.fullmatch(label):
+            complaint = (
+                f"holds {show(label)}, but with entities it is for padding alone, such as -100. "
+                "O is never scored. To score only some types, list those in labels."
+            )
+            raise InputError("conflicting_options", complaint, "ignore_labels")
+    for label in map(str, options.listed or ()):
+        if label not in kinds and (match := TAG.fullmatch(label)) and match[2]:
+            complaint = (
+                f"holds the tag {show(label)}, but with entities it lists types, such as "
+                f"{show(match[2])}. Leave it out to score them all."
+            )
+            raise InputError("conflicting_options", complaint, "labels")
 
 
 def _check_are_sentences(truth: Labels) -> None:
@@ -121,7 +151,7 @@ def _check_are_sentences(truth: Labels) -> None:
         raise InputError("invalid_label", complaint, *TRUTH, fixes=[fix])
     complaint = (
         "has one tag in every row, but entities needs a sentence per row. Send a list of tags for "
-        "each, or a CoNLL file with a blank line after each sentence."
+        "each, or a CoNLL file with blank lines between its sentences."
     )
     raise InputError("invalid_label", complaint, *TRUTH)
 

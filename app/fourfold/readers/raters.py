@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from fourfold.dataset.cleaning import mapped_labels
 from fourfold.dataset.columns import Labels
 from fourfold.dataset.doubts.spellings import gist_of
 from fourfold.dataset.text import key_for, markers_in
-from fourfold.errors import InputError, Path, field_name, show
+from fourfold.errors import InputError, Path, field_name, show, within
 from fourfold.labels import Label, distinct_labels
 from fourfold.metrics.agreement import majority
 from fourfold.readers.decoded import Decoded
@@ -16,6 +17,7 @@ from fourfold.schemas.options import Options
 
 def with_vote(decoded: Decoded, options: Options) -> Decoded:
     """Without a column of true labels, the majority's label is the truth, and a tie has none."""
+    decoded = _renamed(decoded, options)
     columns = {path: c for path, c in decoded.columns.items() if path[0] == "raters"}
     if len(columns) < 2:
         raise InputError("invalid_value", "must hold two columns or more.", "raters")
@@ -33,6 +35,18 @@ def with_vote(decoded: Decoded, options: Options) -> Decoded:
         votes = majority(np.array([each.codes for each in raters.values()]))
         raters["y_true",] = replace(some, codes=votes).held()
     return replace(decoded, columns=decoded.columns | raters)
+
+
+def _renamed(decoded: Decoded, options: Options) -> Decoded:
+    """The map of the truth is also that of each rater."""
+    if not (renames := (options.label_map or {}).get("y_true")):
+        return decoded
+    columns = dict(decoded.columns)
+    for path, column in decoded.columns.items():
+        if path[0] in ("raters", "y_true") and isinstance(column, Labels):
+            with within("label_map", "y_true"):
+                columns[path] = mapped_labels(column, renames, options)
+    return replace(decoded, columns=columns)
 
 
 def _without_markers(column: Labels, options: Options) -> Labels:

@@ -11,7 +11,7 @@ from fourfold.dataset.champion import champion_first
 from fourfold.dataset.columns import Column, Labels, Numbers, squeezed
 from fourfold.dataset.dataset import SPAN, Dataset, Prediction
 from fourfold.errors import InputError, Path, within
-from fourfold.labels import Label, retype_for
+from fourfold.labels import SEVERAL_PER_ROW, Label, retype_for
 from fourfold.metrics.tally import Weights
 from fourfold.readers.arrays import (
     arrow_errors_refused,
@@ -48,13 +48,19 @@ IN_OWN_FIELDS = {
 }
 OTHER_SHARED_ROLES = {*SPAN, *ROLES.keys() - OUTPUT_ROLES - IN_OWN_FIELDS}
 ROWS_LOOKED_AT = 1000
+FLAT = "A table's cell holds one flat list. Ravel each mask, or send the masks as arrays."
 
 
 def decode_columns(request: RowsRequest, table: ColumnSource | None) -> Decoded:
     columns = list(request.columns())
     check_indexes({given.path: given.value for given in columns})
     named = [given for given in columns if table and _is_named(given, request)]
-    decoded = table.read(named, request) if table else Decoded()
+    try:
+        decoded = table.read(named, request) if table else Decoded()
+    except InputError as error:
+        if not (request.options.has_sequences and SEVERAL_PER_ROW in error.complaint):
+            raise
+        raise error.reworded(error.complaint.replace(SEVERAL_PER_ROW, FLAT), *error.path) from None
     request.options.refuse_unless(decoded.source, "a table, whose columns it names", "where")
     from_table = {given.path for given in named}
     for given in columns:

@@ -34,6 +34,12 @@ class Table:
         note = f"The {most} {what}, of {len(self.rows):,}. The JSON report has them all."
         return replace(self, rows=self.rows[:most], note=f"{self.note} {note}".strip())
 
+    def latest(self) -> "Table":
+        """For rows in the order of time."""
+        if len(self.rows) <= MOST_ROWS:
+            return self
+        return replace(self.capped("latest"), rows=self.rows[-MOST_ROWS:])
+
     def without(self, column: str) -> "Table":
         at = self.head.index(column)
         rows = [[*row[:at], *row[at + 1 :]] for row in self.rows]

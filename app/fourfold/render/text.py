@@ -20,6 +20,8 @@ class Cell:
     kind: Literal["words", "name", "number", "status", "warning", "message"] = "words"
     """A name is text that a user typed. A message may hold such text, in quotes."""
     aside: str = ""
+    remedies: str = ""
+    """A finding's, as JSON. The upload page makes buttons of them."""
 
 
 Sentence = list[Cell]
@@ -52,6 +54,10 @@ def figure(value: float | None, sign: str = "") -> str:
     elif size < 1:
         style = f"{next(digits for digits in range(3, 18) if round(size, digits) < 1)}f"
     return f"{value:{sign}.{style}}".replace("-", "−", value < 0)
+
+
+def chance(p_value: float) -> str:
+    return "under 0.0001" if p_value < 1e-4 else figure(p_value)
 
 
 def percent(share: float, digits: int = 4) -> str:

@@ -45,6 +45,8 @@ class ColumnPreview(TypedDict):
     """Its distinct values, if there are at most 200."""
     separator: NotRequired[str]
     """If its text seems to hold several labels per row: what joins them, or `[` for lists."""
+    entities: NotRequired[bool]
+    """Present if it seems to hold tags such as `B-PER`."""
 
 
 @documented
@@ -55,6 +57,7 @@ class Likely(TypedDict):
     y_pred: NotRequired[str]
     y_score: NotRequired[list[str]]
     y_confidence: NotRequired[str]
+    raters: NotRequired[list[str]]
     id: NotRequired[str]
     outputs: list[str]
     """Every column that seems to come from a model."""

@@ -93,6 +93,8 @@ class Reply(Section):
             if path := PATHS.get(name):
                 if path.section == "binary" and "binary" not in vars(self) and path.score.bounded:
                     path = PATHS[f"{'macro' if 'overall' in vars(self) else 'micro'}.{name}"]
+                if self.task == "entities" and path.section == "overall":
+                    path = PATHS["micro.f1"]
                 place = f" or report.{path}" if path.section in vars(self) else ""
                 message += f' Use report["{path}"]{place}.'
             raise AttributeError(message, name=name, obj=self)

@@ -1,11 +1,12 @@
 """The sections of a report that are more than a list of scores."""
 
+from collections.abc import Iterable
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fourfold.errors import Remedy
+from fourfold.errors import Remedy, show_some
 from fourfold.labels import Label
 from fourfold.report.diagnosis import Mistake, WeakSpot
 from fourfold.report.scores import (
@@ -41,6 +42,15 @@ Cause = Literal[
     "fitted_threshold",
 ]
 Verdict = Literal["better", "worse", "unclear"]
+
+
+def show_groups(values: Iterable[GroupValue]) -> str:
+    """Some of them, for a message."""
+    distinct = dict.fromkeys(map(as_key, values))
+    named = show_some([value for value in distinct if value is not None])
+    if None not in distinct:
+        return named
+    return f"{named} and (missing)" if named else "(missing)"
 
 
 def as_key(value: GroupValue) -> object:
@@ -294,6 +304,10 @@ class SliceReport(Section):
     summary: list[MeanOverGroups] | None = None
     """Such as the mean over folds or seeds, or Dice per image."""
 
+    @property
+    def is_by_time(self) -> bool:
+        return isinstance(self.buckets, str)
+
 
 class CheckResult(Section, nullable=("group",)):
     """A check, for one class or group."""
@@ -367,7 +381,8 @@ class GroupDifference(Section):
     n: int
     difference: Value
     interval: Interval
-    verdict: Verdict
+    verdict: Verdict | None
+    """Null for a group with no rows."""
 
 
 class SliceDifferences(Section):

@@ -40,6 +40,3 @@ def check_fit(options: Options, columns: Collection[str]) -> None:
     if options.missing_prediction == "drop":
         complaint = 'must be "wrong" beside raters, whose rows are all scored.'
         raise InputError("conflicting_options", complaint, "missing_prediction")
-    if "y_true" in (options.label_map or ()):
-        complaint = "cannot rename the truth beside raters. Rename the predictions instead."
-        raise InputError("conflicting_options", complaint, "label_map")

@@ -9,7 +9,7 @@ from fourfold.labels import EXACT_IN_FLOAT
 from fourfold.schemas.base import NUMBER, NUMBERS, LabelList, Schema, array_of, taken_by
 from fourfold.schemas.options import Axis, Options
 from fourfold.schemas.requests import FOR_ONE_LABEL, Request
-from fourfold.schemas.shapes import NOT_FOR_COUNTS
+from fourfold.schemas.shapes import NOT_FOR_COUNTS, USUAL_COUNTS
 
 FOUR_COUNTS = ("tn", "fp", "fn", "tp")
 
@@ -81,6 +81,7 @@ class CountsRequest(Request):
 
     takes = (*FOR_ONE_LABEL, *taken_by("counts", Options))
     misplaced = NOT_FOR_COUNTS
+    usual = USUAL_COUNTS
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:

@@ -23,7 +23,7 @@ from fourfold.schemas.base import (
 from fourfold.schemas.groups import Buckets, Crosses, Period, References, TimeZone, Where
 from fourfold.schemas.paths import EXTRA_SCORES, PATHS, DecidingScore, ScoreNames, ScorePath
 from fourfold.schemas.rules import Abstain, Check, Costs, OutcomeCosts, Threshold, ThresholdRule
-from fourfold.schemas.shapes import require_shape
+from fourfold.schemas.shapes import accept_shape, require_shape
 
 Axis = Literal["actual", "predicted"]
 DateOrder = Literal["month_first", "day_first"]
@@ -119,7 +119,7 @@ class Options(Schema):
     where: Where | None = None
     """For a table: `{"split": "test"}`, or a list of values, keeps only those rows. The others are
     left out before anything is typed, checked or joined."""
-    accept: list[DoubtCode] = Field(
+    accept: Annotated[list[DoubtCode], BeforeValidator(accept_shape)] = Field(
         default_factory=list, max_length=20, json_schema_extra={"default": []}
     )
     """The codes of doubts that you have checked. The input is then taken as it stands."""

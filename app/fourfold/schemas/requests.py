@@ -1,6 +1,6 @@
 """The requests that carry rows. A schema says which columns there are; readers decode them."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple, Self
 
@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from fourfold.errors import InputError, Path, show
+from fourfold.errors import InputError, Path, show, suggest
 from fourfold.limits import check_models
 from fourfold.schemas.bare_names import refuse_unclear_mix, with_traffic_names
 from fourfold.schemas.base import LABEL_SCHEMA, Schema, array_of, taken_by, with_fields
@@ -41,7 +41,15 @@ from fourfold.schemas.roles import (
 )
 from fourfold.schemas.roles import Kind as Kind
 from fourfold.schemas.rules import FixedThreshold
-from fourfold.schemas.shapes import IN_EACH_MODEL, NOT_FOR_ROWS, REQUIRE_NOT_GATE, models_shape
+from fourfold.schemas.shapes import (
+    IN_EACH_MODEL,
+    NOT_FOR_ROWS,
+    USUAL_MODELS,
+    USUAL_ROWS,
+    USUAL_TAGS,
+    advice_by_words,
+    models_shape,
+)
 
 FOR_ONE_LABEL = (*FOR_ANY_JOB, "positive_label", *FOR_CLASSES, *FOR_MATRIX)
 ONE_LABEL = "one label per row"
@@ -73,7 +81,15 @@ class Request(Schema):
 
     takes: ClassVar[tuple[str, ...]]
     """The options that apply to this kind of request."""
+    usual: ClassVar[str] = USUAL_ROWS
+    """An example of its usual shapes."""
     options: Options
+
+    @classmethod
+    def _hint(cls, name: str, known: Collection[str]) -> str:
+        advice = cls.misplaced.get(name) or advice_by_words(name, known)
+        advice = advice or suggest(name, known, cutoff=0.7).strip()
+        return f" {advice or f'A usual request is {cls.usual}'}"
 
     @model_validator(mode="before")
     @classmethod
@@ -263,7 +279,7 @@ class MultilabelRequest(RowsRequest):
         *FOR_DIAGNOSIS,
         *taken_by("multilabel", Options),
     )
-    misplaced = REQUIRE_NOT_GATE
+    usual = USUAL_TAGS
 
     @property
     def is_multilabel(self) -> bool:
@@ -326,7 +342,6 @@ class TableComparison(Predictions, Comparing):
     """A comparison whose models are found in its tables. The fields name their columns."""
 
     takes = (*Comparing.takes, "threshold")
-    misplaced = REQUIRE_NOT_GATE
 
     @property
     def roles(self) -> Mapping[str, Role]:
@@ -340,6 +355,7 @@ class CompareRequest(Comparing):
     """The first is the champion, unless `champion` names another."""
 
     misplaced = NOT_FOR_ROWS | IN_EACH_MODEL
+    usual = USUAL_MODELS
 
     @field_validator("models", mode="before")
     @classmethod

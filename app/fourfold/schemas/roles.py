@@ -214,6 +214,12 @@ MULTILABEL_ROLES = _by_name(
     ]
 )
 
+TRUTH_OF_ANY_JOB = replace(
+    ROLES["y_true"],
+    cardinality="several",
+    form_help=f"{ROLES['y_true'].form_help} Repeat it only for a 0/1 column per label.",
+)
+
 # In a comparison whose models are found in a table, each column of `y_pred` is a model.
 TABLE_COMPARISON_ROLES = ROLES | {
     "y_pred": replace(

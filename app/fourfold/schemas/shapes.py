@@ -1,6 +1,8 @@
 """Errors for common wrong shapes of a request. Each shows the right shape, ready to paste."""
 
 import json
+import re
+from collections.abc import Collection
 from typing import Any
 
 from fourfold.errors import InputError, show
@@ -12,17 +14,53 @@ ELSEWHERE = (
     'Send this same body to {} (on an ML platform, add "operation": "{}"; in Python, call {}).'
 )
 
+USUAL_ROWS = (
+    '{"y_true": [1, 0], "y_pred": [1, 1]} or {"y_true": ["spam", "ham"], "y_score": [0.9, 0.2], '
+    '"positive_label": "spam", "confidence_level": 0.95}'
+)
+USUAL_TAGS = '{"y_true": [["news", "sport"], []], "y_pred": [["news"], ["music"]]}'
+USUAL_MODELS = f'{{"y_true": […], "models": {SNIPPETS["models"]}}}'
+USUAL_COUNTS = '{"tp": 70, "fp": 10, "fn": 5, "tn": 15}'
+GATE = f"A gate is written {REQUIRE}"
+# Words that give away what an unknown field is for: the field that it needs, and what to say.
+BY_WORDS = (
+    ("gate gates check checks release criteria requirements", "require", GATE),
+    (
+        "maximize minimize maximise minimise optimize subject guarantee",
+        "threshold",
+        f'A rule goes in threshold: "threshold": {SNIPPETS["threshold"]}',
+    ),
+    (
+        "prob probs proba probability probabilities logits",
+        "y_score",
+        "Probabilities go in y_score.",
+    ),
+    (
+        "actual actuals true truth gold references target targets",
+        "y_true",
+        "True labels go in y_true.",
+    ),
+    ("pred preds predicted prediction predictions", "y_pred", "Predicted labels go in y_pred."),
+    (
+        "metric metrics average",
+        "scores",
+        'A report has the usual scores and averages unasked. More go in "scores": ["jaccard"], and '
+        f"a bound in {REQUIRE}",
+    ),
+)
+ONE_OF_SEVERAL = re.compile(
+    r"(y_)?(pred|score|model)s?_?([ab12]|old|new|champion|challenger)|champion|challenger"
+)
+
 # Fields that belong elsewhere, each with what to do.
-REQUIRE_NOT_GATE = dict.fromkeys(("gate", "gates", "checks"), f"A gate is written {REQUIRE}")
-NOT_FOR_ROWS = REQUIRE_NOT_GATE | {
+NOT_FOR_ROWS = {
     **dict.fromkeys(
         ("tp", "fp", "fn", "tn", "matrices"),
         ELSEWHERE.format("/v1/evaluate/counts", "counts", "evaluate_counts"),
     ),
     "models": ELSEWHERE.format("/v1/compare", "compare", "compare"),
-    **dict.fromkeys(("y_prob", "y_proba", "y_pred_proba"), "Probabilities go in y_score."),
 }
-NOT_FOR_COUNTS = REQUIRE_NOT_GATE | {
+NOT_FOR_COUNTS = {
     **dict.fromkeys(
         ("y_true", "y_pred", "y_score"), "Send rows to /v1/evaluate (in Python, call evaluate)."
     ),
@@ -43,6 +81,29 @@ IN_EACH_MODEL = {
         "threshold": '"y_score": […], "threshold": NUMBER',
     }.items()
 }
+
+
+def advice_by_words(name: str, known: Collection[str]) -> str:
+    words = re.findall("[a-z0-9]+", re.sub("(?<=[a-z])(?=[A-Z])", "_", name[:100]).lower())
+    bound = next((word for word in words if word in ("min", "max", "minimum", "maximum")), None)
+    score = "_".join(word for word in words if word != bound)
+    if bound and score in PATHS:
+        return f'A bound is a gate: "require": [{{"score": "{score}", "{bound[:3]}": NUMBER}}]'
+    if ONE_OF_SEVERAL.fullmatch("_".join(words)):
+        where = "" if "models" in known else "To compare models, use /v1/compare or compare(). "
+        return f'{where}Models go in a list: "models": {SNIPPETS["models"]}'
+    for telling, field, advice in BY_WORDS:
+        if field in known and not set(words).isdisjoint(telling.split()):
+            return advice
+    return ""
+
+
+def accept_shape(value: Any) -> Any:
+    """Acceptance criteria are a gate."""
+    first = value[0] if isinstance(value, list) and value else value
+    if isinstance(first, dict):
+        raise InputError("invalid_value", f"lists the codes of doubts, and no criteria. {GATE}")
+    return value
 
 
 def _bounded(name: str, limit: object, start: str = "") -> str:

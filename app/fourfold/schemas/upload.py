@@ -13,6 +13,7 @@ from fourfold.schemas.roles import (
     MULTILABEL_ROLES,
     ROLES,
     TABLE_COMPARISON_ROLES,
+    TRUTH_OF_ANY_JOB,
     Role,
 )
 
@@ -40,6 +41,11 @@ Encoding = Annotated[
     Text, Field(description="Such as `cp1252`, if a legacy one is guessed wrongly.")
 ]
 Sheet = Annotated[Text, Field(description="For xlsx, if several sheets hold the columns.")]
+Header = Annotated[
+    Flag | None,
+    WithJsonSchema(YES_NO_OR_UNSAID),
+    Field(description="False for text or xlsx with no header row. Its columns are then 0, 1, …"),
+]
 OneFile = Annotated[object, WithJsonSchema(BINARY)]
 
 
@@ -56,6 +62,7 @@ class FileForm(Schema):
 class InspectUpload(FileForm):
     """A table's columns, first rows and likely roles, so that a person can choose among them."""
 
+    header: Header = Field(default_factory=lambda: None)
     encoding: Encoding = ""
     sheet: Sheet = ""
 
@@ -93,10 +100,7 @@ class Form(ColumnsForm):
     """The id column of `truth_file`, if it has another name."""
     by_position: Flag = False
     """Joins files of equal length row by row."""
-    header: Annotated[Flag | None, WithJsonSchema(YES_NO_OR_UNSAID)] = Field(
-        default_factory=lambda: None
-    )
-    """False for text or xlsx with no header row, whose columns are then `0`, `1` and so on."""
+    header: Header = Field(default_factory=lambda: None)
     encoding: Encoding = ""
     sheet: Sheet = ""
     truth_sheet: Text = ""
@@ -158,7 +162,7 @@ class MultilabelUpload(Form):
     """What joins the labels in a cell, such as `|`. Lists in brackets need none."""
 
 
-@with_fields(_form_fields([*TABLE_COMPARISON_ROLES.values(), MULTILABEL_ROLES["y_true"]]))
+@with_fields(_form_fields([*TABLE_COMPARISON_ROLES.values(), TRUTH_OF_ANY_JOB]))
 class CompareUpload(Upload):
     """Models as several columns, as several files, or in a long table."""
 

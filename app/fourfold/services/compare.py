@@ -5,7 +5,7 @@ from math import isnan
 from typing import Any
 
 from fourfold.dataset.prepare import Prepared
-from fourfold.errors import InputError, show, show_some
+from fourfold.errors import InputError, show
 from fourfold.evidence.pair import Pair
 from fourfold.evidence.slice import Evidence
 from fourfold.evidence.unanswered import Unanswered
@@ -23,7 +23,7 @@ from fourfold.report.sections import (
     McNemar,
     SliceDifferences,
     Verdict,
-    as_key,
+    show_groups,
 )
 from fourfold.schemas.options import Options
 from fourfold.schemas.paths import PATHS, ScorePath
@@ -167,12 +167,13 @@ def _in_group(value: GroupValue, pair: Pair, alpha: float, strict: float) -> Gro
     interval = None if unlike(pair, path) else gain.interval(alpha)
     # The stricter interval is wider, so it is needed only where this one is clear of zero.
     is_clear = _verdict(path, interval) != "unclear"
+    verdict = _verdict(path, gain.interval(strict)) if is_clear else "unclear"
     return GroupDifference(
         value=value,
         n=pair.champion.n or 0,
         difference=defined(gain.value),
         interval=interval,
-        verdict=_verdict(path, gain.interval(strict)) if is_clear else "unclear",
+        verdict=None if pair.champion.is_empty else verdict,
     )
 
 
@@ -185,6 +186,6 @@ def _worse_in_groups(slices: list[SliceDifferences], path: ScorePath) -> Iterato
             yield Finding(
                 code="worse_in_group",
                 message=f"In {show(each.by)}, the challenger is worse for "
-                f"{show_some([as_key(group.value) for group in worse])}: {path} changes by "
+                f"{show_groups(group.value for group in worse)}: {path} changes by "
                 f"{reach}{worse[0].difference:+.3g}.",
             )

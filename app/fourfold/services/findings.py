@@ -41,6 +41,7 @@ IMPORTANCE = (
     "no_better_than_majority",
     "imbalanced",
     "miscalibrated",
+    "risks_rounded",
     "threshold_needed",
     "threshold_fitted",
     "positive_label_needed",

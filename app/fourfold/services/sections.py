@@ -3,7 +3,7 @@
 All rows together are a slice of one group, so a report takes the first of each list.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -24,7 +24,7 @@ from fourfold.report.scores import (
     TopKInterval,
     Traffic,
 )
-from fourfold.report.section import Scores, listed
+from fourfold.report.section import Scores, Section, listed
 from fourfold.schemas.paths import ScorePath
 
 Entry = TypeVar("Entry", bound=Scores)
@@ -62,6 +62,8 @@ def sections_of(
     if section not in groups.model.sections:
         return [None] * len(groups)
     columns = _columns(groups, section, groups.values.section(section))
+    if section == "ranking":
+        columns = _listing_tops(columns, TopK)
     return _entries(shape, {**first, **_label_of(groups, section), **columns})
 
 
@@ -95,8 +97,6 @@ def ranking(groups: Slice) -> Sequence[Ranking | None]:
             columns = keyed(values, listed(np.array(list(values.values()))))
             labels = {"label": evidence.classes.labels}
             section.per_class = _entries(ClassRanking, {**labels, **columns})
-        if tops := _tops(section):
-            section.top_k = [TopK(k=k, accuracy=share) for k, share in tops.items()]
     return sections
 
 
@@ -118,10 +118,19 @@ def traffic(groups: Slice) -> Sequence[Traffic | None]:
     return sections
 
 
-def _tops(section: Scores) -> dict[int, Any]:
-    """Takes out `top_5` and its like, which a report lists by k."""
-    names = [name for name in vars(section) if name.startswith("top_")]
-    return {int(name.removeprefix("top_")): vars(section).pop(name) for name in names}
+def _listing_tops(columns: Columns, entry: Callable[..., Section]) -> Columns:
+    """With `top_5` and its like in one column, since a report lists them by k."""
+    tops = {
+        int(key.removeprefix("top_")): columns[key] for key in columns if key.startswith("top_")
+    }
+    if not tops:
+        return columns
+    listed_by_k = [
+        [entry(k=k, accuracy=value) for k, value in zip(tops, values, strict=True)]
+        for values in zip(*tops.values(), strict=True)
+    ]
+    others = {key: column for key, column in columns.items() if not key.startswith("top_")}
+    return others | {"top_k": listed_by_k}
 
 
 def intervals(groups: Slice, names: Iterable[str]) -> Sequence[Intervals | None]:
@@ -130,11 +139,9 @@ def intervals(groups: Slice, names: Iterable[str]) -> Sequence[Intervals | None]
     found: dict[str, Sequence[object]] = {}
     for name in names:
         if alpha and (columns := _bounds(groups, name, alpha)):
+            columns = _listing_tops(columns, TopKInterval)
             entries = _entries(ScoreIntervals, {**_label_of(groups, name), **columns})
             found[name] = [entries] if name == "per_class" else entries
-            for own in entries if name == "ranking" else ():
-                if tops := _tops(own):
-                    own.top_k = [TopKInterval(k=k, accuracy=ends) for k, ends in tops.items()]
     if not found:
         return [None] * len(groups)
     rows = zip(*found.values(), strict=True)

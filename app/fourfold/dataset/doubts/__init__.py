@@ -82,8 +82,11 @@ def settle(case: Case, code: DoubtCode, suspicions: Sequence[Suspicion]) -> str:
         return f"{told}{also} It was taken as it stands, since accept lists it."
     codes = [*dict.fromkeys(case.options.accept), code]
     accept = f'If it is meant as it stands, set "accept": {json.dumps(codes)}.'
-    complaint = f"{first.what} {first.remedy}{also} {accept}"
-    raise InputError(code, complaint, *first.path, fixes=[*first.fixes, _accepting(case, codes)])
+    fixes = [*first.fixes, _accepting(case, codes)]
+    if code == "missing_marker" and (case.options.missing_truth or case.options.missing_prediction):
+        # Accepting would also turn the other column's markers back into a class.
+        accept, fixes = "If it is a class, list every class in labels.", [*first.fixes]
+    raise InputError(code, f"{first.what} {first.remedy}{also} {accept}", *first.path, fixes=fixes)
 
 
 def _accepting(case: Case, codes: list[DoubtCode]) -> Fix:

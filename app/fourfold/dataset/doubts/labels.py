@@ -9,7 +9,7 @@ from fourfold.dataset.doubts.case import ENOUGH_ROWS, Case, Suspicion
 from fourfold.dataset.doubts.remedies import in_words, renaming
 from fourfold.dataset.text import markers_in, text_of
 from fourfold.errors import show, show_some
-from fourfold.labels import AS_SCORES, seem_probabilities
+from fourfold.labels import AS_SCORES, fold, seem_probabilities
 from fourfold.remedies import USE_AS_SCORES
 
 
@@ -29,7 +29,7 @@ def labels_disjoint(case: Case) -> Iterator[Suspicion]:
     true = set(case.dataset.y_true.values)
     for model, y_pred in case.predicted():
         predicted = set(y_pred.values) - {None}
-        if true == predicted:
+        if true == predicted or _match_loosely(true, predicted, case):
             continue
         both = true | predicted
         # Numbers against text have a refusal of their own.
@@ -42,6 +42,13 @@ def labels_disjoint(case: Case) -> Iterator[Suspicion]:
                 f"{show_some(sorted(true), 3)}, so they seem to be coded differently."
             )
             yield Suspicion((*model.path, "y_pred"), what, *advice)
+
+
+def _match_loosely(true: set[Any], predicted: set[Any], case: Case) -> bool:
+    if case.options.label_matching != "loose":
+        return False
+    words = {fold(label) for label in true if isinstance(label, str)}
+    return any(isinstance(label, str) and fold(label) in words for label in predicted)
 
 
 def _recoding(case: Case, name: str, y_pred: Labels) -> Advice | None:

@@ -25,14 +25,20 @@ SIGNIFICANCE = 0.001
 
 def padding_label(case: Case) -> Iterator[Suspicion]:
     y_true = case.dataset.y_true
-    for code, value in enumerate(y_true.values):
+    # The raters share their values, of which some may never win a vote.
+    rated = case.dataset.raters[0].values if case.dataset.raters else []
+    for value in dict.fromkeys([*y_true.values, *rated]):
         is_word = isinstance(value, str) and NO_LABEL.fullmatch(fold(value))
         if not (is_word or value in MINUS_ONE or is_filler(value)) or value in case.vouched:
             continue
         if _is_padding(value, case):
             never = "" if value in case.predicted_labels else "is never predicted and "
-            what = f'is {show(value)}, which {never}looks like "no label".'
-            yield Suspicion(("y_true", *y_true.place_of(code)), what, *_advice(value, case))
+            what = f'{show(value)}, which {never}looks like "no label".'
+            if value in rated:
+                yield Suspicion(("raters",), f"hold {what}", *as_no_label(value, case.options))
+            else:
+                place = y_true.place_of(y_true.values.index(value))
+                yield Suspicion(("y_true", *place), f"is {what}", *_advice(value, case))
 
 
 def is_filler(label: Label | None) -> bool:

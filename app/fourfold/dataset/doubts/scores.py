@@ -102,7 +102,7 @@ def _seem_probabilities(model: Prediction, case: Case) -> Iterator[Suspicion]:
         is_odd = _are_likelier_probabilities(model, case)
         what = 'is always from 0 to 1, though score_kind is "logit".'
     else:
-        is_odd = _percentages_would_be_higher(case)
+        is_odd = _percentages_would_be_higher(model, case)
         what = 'is never above 1, though score_kind is "percent".'
     if is_odd:
         remedy = 'For scores from 0 to 1, set "score_kind": "probability".'
@@ -145,12 +145,14 @@ def _are_likelier_probabilities(model: Prediction, case: Case) -> bool:
     return as_sent < as_log_odds or weights.mean((wide - weights.mean(wide)) ** 2) > 0.25**2
 
 
-def _percentages_would_be_higher(case: Case) -> bool:
-    """Chances that are all under 1% are real only if positives are rare, and other models agree."""
-    assert case.classes is not None
+def _percentages_would_be_higher(model: Prediction, case: Case) -> bool:
+    """Chances that are all under 1% are real only if positives are as rare, and models agree."""
+    assert case.classes is not None and model.y_score is not None
     positives = case.rows_where(case.dataset.y_true.codes == case.classes.positive)
     others = (each.y_score for each in case.dataset.predictions if each.score_kind == "percent")
-    return positives >= max(3, case.rows / 10) or any(
+    expected = case.rows * case.dataset.weights.mean(model.y_score) / 100
+    # Probabilities read as percentages expect a hundredth of the positives.
+    return positives >= max(3, min(case.rows / 10, 20 * expected)) or any(
         scores is not None and scores.max() > 2 for scores in others
     )
 

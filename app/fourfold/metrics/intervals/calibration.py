@@ -67,7 +67,8 @@ def _ratio_interval(
 def _of_fit(scored: ScoredRows, fit: Fit, inverse: Floats) -> Influence:
     """`inverse` is the coefficient's row of the inverse of the information."""
     # A row that weighs nothing may have infinite log-odds.
-    log_odds = np.where(scored.weights.counted(), as_log_odds(scored.scores, scored.kind), 0)
+    log_odds = as_log_odds(scored.scores, scored.kind, scored.step)
+    log_odds = np.where(scored.weights.counted(), log_odds, 0)
     residuals = scored.belongs_to(scored.positive) - fit.chances(log_odds)
     slopes = residuals * (inverse[0] + inverse[1] * log_odds) / scored.weights.total(len(log_odds))
     return Influence.of(np.nan_to_num(slopes), scored.weights, [])

@@ -11,13 +11,14 @@ from fourfold.report.replies import ColumnPreview, Likely, TablePreview
 # In order of how much each word says.
 TRUE = (
     *("true", "truth", "actual", "gold", "observed", "obs", "expected", "target", "reference"),
-    *("label", "labels", "outcome", "class", "y"),
+    *("label", "labels", "outcome", "class", "y", "human", "expert"),
 )
 PREDICTED = ("pred", "predicted", "prediction", "predictions", "predict", "preds", "guess", "yhat")
-ANSWERED = ("output", "answer", "hat")
+ANSWERED = ("output", "answer", "hat", "judge", "llm")
+RATERS = ("rater", "annotator", "coder", "reviewer", "reader", "human", "expert")
 SCORED = (
     *("score", "scores", "prob", "probs", "proba", "probability", "probabilities", "p"),
-    *("confidence", "conf", "logit", "logits"),
+    *("confidence", "conf", "logit", "logits", "risk", "risks"),
 )
 # Such a column is more often a verdict on each row than a label: "Predicted correctly".
 VERDICTS = (
@@ -39,7 +40,7 @@ def _named(columns: Sequence[ColumnPreview], words: Sequence[str]) -> list[Colum
 
 
 def _verdicts_last(columns: Sequence[ColumnPreview]) -> list[ColumnPreview]:
-    return sorted(columns, key=lambda column: _rank(column, VERDICTS) is not None)
+    return sorted(columns, key=lambda c: (_rank(c, VERDICTS) is not None, "values" not in c))
 
 
 def likely_columns(table: TablePreview) -> Likely:
@@ -57,7 +58,12 @@ def likely_columns(table: TablePreview) -> Likely:
     labels = [column for column in labels if column not in scores]
     predicted = _verdicts_last(_named(labels, (*PREDICTED, *ANSWERED)))
     others = [column for column in labels if column not in predicted]
-    true = _verdicts_last(_named(others, TRUE)) or _only_fit(others, predicted, bool(scores))
+    raters = [column for column in _named(others, RATERS) if "values" in column]
+    if len(raters) > 1:
+        others = [column for column in others if column not in raters]
+    true = _verdicts_last(_named(others, TRUE))
+    if not true and len(raters) < 2:
+        true = _only_fit(others, predicted, bool(scores))
     # Beside a column that is plainly the truth, "label" is a Hugging Face pipeline's answer.
     predicted = predicted or [column for column in true[1:] if column["name"].lower() == "label"]
     classes = true[0].get("values", []) if true else []
@@ -73,6 +79,8 @@ def likely_columns(table: TablePreview) -> Likely:
     likely: Likely = {"outputs": list(outputs)}
     if true:
         likely["y_true"] = true[0]["name"]
+    if len(raters) > 1:
+        likely["raters"] = [column["name"] for column in raters]
     if predicted:
         likely["y_pred"] = predicted[0]["name"]
     chosen = family or scores[:1]

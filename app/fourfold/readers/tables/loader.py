@@ -127,19 +127,18 @@ class TableLoader:
         with within(field):
             table = open_table(given)
         if isinstance(table, File) and not table.is_folder:
-            table.encoding, table.sheet = self.file_options["encoding"], self.file_options["sheet"]
-            table.header = self.header
+            encoding, sheet = self.file_options["encoding"], self.file_options["sheet"]
             if field == "truth_file":
-                table.sheet = self.truth_sheet or table.sheet
+                sheet = self.truth_sheet or sheet
+            self.applied |= table.take_options(encoding, sheet, self.header)
             # An encoding meant for another file would garble this one's labels.
             if self.several and table.encoding and _is_utf8(table):
                 table.encoding = ""
-                self.applied.add("encoding")
         name = file_name(table.name)
         title = f"{role} {show(name)}" if name else role.replace("file", "table")
         reserved = _reserved(asked, elsewhere)
         try:
-            read = self._read_as_fits(table, asked + reserved + self._where_columns)
+            read = self._read_columns(table, asked + reserved + self._where_columns)
         except InputError as error:
             if not self.several:
                 raise
@@ -161,22 +160,12 @@ class TableLoader:
         self.tables.append(read)
         return read
 
-    def _read_as_fits(self, table: File | Frame, asked: list[Asked]) -> DecodedTable:
-        """Drops a file option that does not fit this file, such as `sheet` for a CSV file."""
+    def _read_columns(self, table: File | Frame, asked: list[Asked]) -> DecodedTable:
         if isinstance(table, Frame):
             return table.read(asked, self.conditions)
         if table.header is False and self.several and self._has_header(table, asked):
             table.header = True
-        try:
-            read = table.read(asked, self.conditions)
-        except InputError as error:
-            name = error.field or ""
-            if error.code != "conflicting_options" or name not in self.file_options:
-                raise
-            setattr(table, name, "")
-            return self._read_as_fits(table, asked)
-        self.applied.update(name for name in self.file_options if getattr(table, name))
-        return read
+        return table.read(asked, self.conditions)
 
     def _has_header(self, table: File, asked: list[Asked]) -> bool:
         """With header=false and several files, one may still have a header with the asked names."""

@@ -1,5 +1,6 @@
 """A first look at a file, by the readers that would evaluate it: its columns and first rows."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,6 +14,7 @@ from fourfold.errors import InputError, shorten
 from fourfold.labels import MARKERS, UNNAMED
 from fourfold.readers.arrow import LabelCollector, validate_cells
 from fourfold.readers.dates import look_like_dates
+from fourfold.readers.entities import TAG
 from fourfold.readers.lists import decode_list
 from fourfold.readers.tables.columns import EVERY_COLUMN, Asked
 from fourfold.readers.tables.decode.decoders import FeatureDecoder, Skipped
@@ -22,7 +24,7 @@ from fourfold.readers.tables.raw import RawTable, rows_in, unreadable
 from fourfold.readers.tables.table import File, damage_refused
 from fourfold.report.replies import ColumnKind, ColumnPreview, TablePreview
 
-FIRST_ROWS, SAMPLE_ROWS = 5, 2000
+FIRST_ROWS, FIRST_SENTENCES, SAMPLE_ROWS = 5, 200, 2000
 MOST_VALUES, LONGEST_VALUE = 200, 100
 NO_ROWS = "The file has no rows under a header that names their columns."
 
@@ -73,7 +75,7 @@ def preview(file: File) -> TablePreview:
     summaries: dict[Asked, ColumnSummary] = {}
     rows = 0
     with damage_refused():
-        raw = read_content(file.opened(), file.sheet, [EVERY_COLUMN])
+        raw = read_content(file.opened(), file.sheet, [EVERY_COLUMN], file.header is not False)
         if not raw.positions:
             raise unreadable(NO_ROWS)
         for batch in raw.batches:
@@ -84,6 +86,8 @@ def preview(file: File) -> TablePreview:
                 cells = batch[places[0]]
                 if asked not in summaries:
                     summaries[asked] = _first_look(cells, asked, raw)
+                    if _holds_entity_tags(cells[:FIRST_SENTENCES]):
+                        summaries[asked].preview["entities"] = True
                 summaries[asked].add(cells)
     columns = [summary.finish() for summary in summaries.values()]
     # An unnamed first column that is empty is a sheet's margin, and not an index.
@@ -126,6 +130,16 @@ def _first_look(cells: Any, asked: Asked, raw: RawTable) -> ColumnSummary:
         elif separator := likely_separator(texts):
             found["separator"] = separator
     return ColumnSummary(found)
+
+
+def _holds_entity_tags(cells: Any) -> bool:
+    """However a cell holds them: as one tag, a list or a text."""
+    try:
+        texts = map(str, cells if isinstance(cells, list) else cells.to_pylist())
+    except (ValueError, OverflowError, pa.ArrowException):
+        return False  # Such as a time in an unknown zone.
+    words = set(re.findall(r"[\w-]+", " ".join(text[:1000] for text in texts)))
+    return "O" in words and len(words) > 1 and all(map(TAG.fullmatch, words))
 
 
 def _short_texts(sample: Any) -> list[str]:

@@ -34,7 +34,12 @@ from fourfold.readers.tables.decode.batches import (
 from fourfold.readers.tables.decode.decoders import Skipped
 from fourfold.readers.tables.decode.ids import Ids
 from fourfold.readers.tables.formats.blocks import is_large
-from fourfold.readers.tables.formats.detect import FileContent, open_content, read_content
+from fourfold.readers.tables.formats.detect import (
+    FileContent,
+    open_content,
+    option_of_format,
+    read_content,
+)
 from fourfold.readers.tables.formats.folder import (
     partition_values,
     parts_unless_parquet,
@@ -159,6 +164,16 @@ class File:
 
     def stream(self) -> BinaryIO:
         return self.content.open("rb") if isinstance(self.content, Path) else BytesIO(self.content)
+
+    def take_options(self, encoding: str, sheet: str, header: bool | None) -> set[str]:
+        """Of the options for all files, sets the one that fits this file, and names it."""
+        self.header, fitting = header, ""
+        if encoding or sheet:
+            with damage_refused(), self.stream() as file:
+                fitting = option_of_format(file)
+        self.encoding = encoding if fitting == "encoding" else ""
+        self.sheet = sheet if fitting == "sheet" else ""
+        return {fitting}
 
     def opened(self) -> FileContent:
         with self.stream() as file:
@@ -317,6 +332,11 @@ class Stack(File):
     def request(self, fields: Mapping[str, Any]) -> Mapping[str, Any]:
         return fields
 
+    def take_options(self, encoding: str, sheet: str, header: bool | None) -> set[str]:
+        self.header = header
+        files = [table for table in self.tables if isinstance(table, File)]
+        return set().union(*(file.take_options(encoding, sheet, header) for file in files))
+
     def read(self, asked: Sequence[Asked], where: Conditions = ()) -> DecodedTable:
         parts = [self._part(*each, asked) for each in zip(self.tables, self.constants, strict=True)]
         with damage_refused():
@@ -328,7 +348,7 @@ class Stack(File):
         wanted = [replace(each, optional=True) if each in constants else each for each in asked]
         name = file_name(table.name) or named["file"]
         if isinstance(table, File):
-            table = replace(table, encoding=self.encoding, sheet=self.sheet, header=self.header)
+            table = replace(table, header=self.header)
         try:
             with damage_refused():
                 return Part.of(name, table.raw_table(wanted), constants)

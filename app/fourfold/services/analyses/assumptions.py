@@ -32,9 +32,11 @@ IOB_TAG = re.compile(r"[BIESLU]-.+|O")
 
 def findings(evaluation: Evaluation, report: Report) -> Findings:
     model = evaluation.evidence.model
-    if not model.predicts or report.task in ("multilabel", "entities") or not report.n:
+    if not model.predicts or report.task == "multilabel" or not report.n:
         return
     yield from _renamed_classes(evaluation, report)
+    if report.task == "entities":
+        return
     yield from _third_label(evaluation)
     yield from _unpaired_rows(evaluation.evidence, report)
     if evaluation.options.flatten:
@@ -42,11 +44,12 @@ def findings(evaluation: Evaluation, report: Report) -> Findings:
 
 
 def _cells(evidence: Evidence) -> tuple[Codes, Codes, Floats, int]:
-    """Those with an answer, and their rows, whatever those weigh."""
+    """Those with a class on both sides, and their rows, whatever those weigh."""
     cells, classes = evidence.slice.counts.cells, evidence.classes
     actual, predicted, rows = cells.actual, cells.predictions[0], cells.totals.rows
-    if classes.size > len(classes):
+    if classes.size > len(classes) or classes.background is not None:
         answered = predicted < len(classes)
+        answered &= (actual != classes.background) & (predicted != classes.background)
         actual, predicted, rows = actual[answered], predicted[answered], rows[answered]
     return actual, predicted, rows, len(classes)
 
@@ -165,9 +168,16 @@ def _tags_per_token(evidence: Evidence) -> Findings:
             'far kinder than the usual score of whole spans. For that, set "entities": true in '
             "place of flatten."
         )
-        fix = Fix("Score whole entities", {"entities": True, "flatten": None})
         options, rows = evidence.model.setting.options, evidence.model.rows
-        conflicts = [name for name in NOT_WITH_ENTITIES if name != "flatten"]
+        changes: dict[str, object] = {"entities": True, "flatten": None}
+        if options.listed:
+            changes["labels"] = None
+        if ignored := options.ignore_labels:
+            padding = [label for label in ignored if not IOB_TAG.fullmatch(str(label))]
+            changes["ignore_labels"] = padding or None
+        fix = Fix("Score whole entities", changes)
+        # A document sets `curves` by itself, and without scores a request cannot.
+        conflicts = [name for name in NOT_WITH_ENTITIES if name not in ("flatten", "curves")]
         fits = not (evidence.model.scored or rows.weights.sampled or options.first_set(conflicts))
         yield with_remedies("tags_per_token", message, [fix] if fits else [])
 

@@ -36,6 +36,14 @@ def compute(evaluation: Evaluation) -> Fields:
 
 
 def findings(evaluation: Evaluation, report: Report) -> Findings:
+    scored = evaluation.evidence.model.scored
+    if scored is not None and scored.step:
+        yield (
+            "risks_rounded",
+            f"The probabilities are rounded to steps of {scored.step:.6f}".rstrip("0")
+            + ". For the calibration slope and intercept, each 0 or 1 among them was taken as a "
+            "quarter of a step inside.",
+        )
     ratio, options = getattr(report.calibration, "observed_expected", None), evaluation.options
     if ratio is None or LEAST_RATIO <= ratio <= MOST_RATIO or options.has_another_mix:
         return

@@ -28,9 +28,10 @@ from fourfold.metrics.sweep import flagged_at, lowest_flagged, sweep_scores
 from fourfold.metrics.tally import Weights
 from fourfold.render.blocks import MOST_ROWS, Passage, Table, Topic
 from fourfold.render.plot import Chart, Points, Scale, Series, legend
-from fourfold.render.text import Cell, in_full, name, number
+from fourfold.render.text import Cell, in_full, number
 from fourfold.report.reports import Report
-from fourfold.report.sections import DecisionCurve
+from fourfold.report.sections import DecisionCurve, Group
+from fourfold.services.analyses.group_tables import of_groups
 from fourfold.services.analysis import Analysis, Evaluation, Fields
 from fourfold.services.findings import Findings
 
@@ -39,6 +40,7 @@ SHOWN_OF_MANY, MOST_COLUMNS = 10, 5
 # How far below zero the chart reaches, as a share of its height above.
 DEPTH = 0.25
 HEIGHT_WITHOUT_BENEFIT = 0.1
+LITTLE_GAIN = 0.05
 ROUNDING, TINY = 1e-14, 1e-300
 NOTE = "Net benefit is true positives per row, less false ones weighed by the threshold's odds."
 
@@ -171,8 +173,9 @@ def passages(report: Report) -> Iterator[Passage]:
     count, note = len(curve.thresholds), NOTE + _at_prevalence(curve)
     places: Sequence[int] = range(count)
     if count > MOST_ROWS:
-        step = ceil(count / SHOWN_OF_MANY)
-        places = range(step - 1, count, step)
+        reach = _reach([curve])
+        step = ceil(reach / SHOWN_OF_MANY)
+        places = range(step - 1, reach, step)
         note += f" The JSON report has all {count:,} thresholds."
     rows = [
         [
@@ -185,15 +188,24 @@ def passages(report: Report) -> Iterator[Passage]:
     head = ("Threshold", "Net benefit", "Treating all")
     yield Passage(Topic.SCORES, [Table("Decision curve", head, rows, note=note)])
     first = places[:MOST_COLUMNS]
+    titles = [f"At {in_full(curve.thresholds[place])}" for place in first]
+
+    def cells(group: Group) -> list[Cell]:
+        return [_benefit(group.decision_curve, at) for at in first if group.decision_curve]
+
     for sliced in report.slices or ():
-        rows = [
-            [name(group.value), *(_benefit(own, place) for place in first)]
-            for group in sliced.groups
-            if (own := group.decision_curve)
-        ]
-        titles = ["Group", *(f"At {in_full(curve.thresholds[place])}" for place in first)]
-        table = Table("Net benefit by", titles, rows, name(sliced.by))
-        yield Passage(Topic.GROUPS, [table.capped("first groups")])
+        yield Passage(Topic.GROUPS, [of_groups("Net benefit by", titles, sliced, cells)])
+
+
+def _reach(curves: Sequence[DecisionCurve]) -> int:
+    """Of many rising thresholds, how many it takes until no way of acting gains much."""
+    first = curves[0]
+    count = len(first.thresholds)
+    if count <= MOST_ROWS or first.thresholds != sorted(first.thresholds):
+        return count
+    best = np.max([first.treat_all, *(curve.net_benefit for curve in curves)], axis=0)
+    last = np.flatnonzero(best >= LITTLE_GAIN * best.max()).max(initial=0)
+    return min(max(ceil(1.25 * (last + 1)), SHOWN_OF_MANY), count)
 
 
 def _at_prevalence(curve: DecisionCurve) -> str:
@@ -211,7 +223,7 @@ def charts(reports: Sequence[Report]) -> Iterator[Chart]:
     first = curves[0][1]
     top = max(*first.treat_all, *(max(curve.net_benefit) for _, curve in curves))
     top = top if top > 0 else HEIGHT_WITHOUT_BENEFIT
-    thresholds = first.thresholds
+    thresholds = first.thresholds[: _reach([curve for _, curve in curves])]
     if len(thresholds) == 1:
         # Lines and bands need some width to be seen.
         thresholds = [thresholds[0] - 0.005, thresholds[0] + 0.005]

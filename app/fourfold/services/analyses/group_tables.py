@@ -1,6 +1,6 @@
 """One model's groups as tables: their scores, their gaps and their distance from a reference."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from math import inf, sqrt
@@ -29,29 +29,33 @@ def group_passages(report: Report) -> Iterator[Passage]:
         tables = [*_traffic(sliced), *([_scores(sliced, report)] if report.n != 0 else [])]
         tables += [*_risks(sliced), *_against_reference(sliced)]
         # Periods are set against the latest one, and not against each other.
-        if not _are_periods(sliced):
+        if not sliced.is_by_time:
             tables += _gaps(sliced)
         for table in tables:
             yield Passage(Topic.GROUPS, [table])
 
 
-def _are_periods(sliced: SliceReport) -> bool:
-    return isinstance(sliced.buckets, str)
+def of_groups(
+    title: str, head: Sequence[str], sliced: SliceReport, cells: Callable[[Group], Sequence[Cell]]
+) -> Table:
+    """A row for each group that has cells. Of many, it keeps the latest or else the largest."""
+    groups = sliced.groups
+    if len(groups) > MOST_ROWS and not sliced.is_by_time:
+        groups = sorted(groups, key=lambda group: -(group.traffic or group).n)
+    rows = [[name(group.value), *own] for group in groups if (own := cells(group))]
+    table = Table(title, ["Group", *head], rows, name(sliced.by))
+    return table.latest() if sliced.is_by_time else table.capped("largest")
 
 
 def _traffic(sliced: SliceReport) -> Iterator[Table]:
     paths = [ScorePath("traffic", score) for score in SECTIONS["traffic"]]
     paths = [path for path in paths if holds(sliced.groups[0], path)]
-    groups = [group for group in sliced.groups if group.traffic and group.traffic.n]
-    if not groups:
-        return
-    which = "latest" if _are_periods(sliced) else "largest"
-    if len(groups) > MOST_ROWS and _are_periods(sliced):
-        groups.reverse()
-    elif len(groups) > MOST_ROWS:
-        groups.sort(key=lambda group: -(group.traffic.n if group.traffic else 0))
-    rows = [[name(group.value), *(estimate(group, path) for path in paths)] for group in groups]
-    yield Table("All rows by", ["Group", *map(short, paths)], rows, name(sliced.by)).capped(which)
+
+    def cells(group: Group) -> list[Cell]:
+        return [estimate(group, path) for path in paths if group.traffic and group.traffic.n]
+
+    if (table := of_groups("All rows by", [*map(short, paths)], sliced, cells)).rows:
+        yield table
 
 
 def _risks(sliced: SliceReport) -> Iterator[Table]:
@@ -60,16 +64,14 @@ def _risks(sliced: SliceReport) -> Iterator[Table]:
     if not asked:
         return
     paths = [path for path in (*asked, PATHS["observed_expected"]) if holds(sliced.groups[0], path)]
-    groups = sliced.groups
-    if len(groups) > MOST_ROWS:
-        groups = sorted(groups, key=lambda group: -group.n)
-    rows = [[name(group.value), *(estimate(group, path) for path in paths)] for group in groups]
-    yield Table("Risks by", ["Group", *map(short, paths)], rows, name(sliced.by)).capped("largest")
+    head = [*map(short, paths)]
+    yield of_groups("Risks by", head, sliced, lambda group: [estimate(group, p) for p in paths])
 
 
 def _scores(sliced: SliceReport, whole: Report) -> Table:
     paths = [PATHS[each] for each in GROUP_SCORES if holds(sliced.groups[0], PATHS[each])]
-    kept = _worst(sliced.groups, paths, whole)
+    places = range(len(sliced.groups))
+    kept = places[-MOST_ROWS:] if sliced.is_by_time else _worst(sliced.groups, paths, whole)
     rows = [
         [name(group.value), _rows(group), *(_score(group, path) for path in paths)]
         for index, group in enumerate(sliced.groups)
@@ -81,7 +83,9 @@ def _scores(sliced: SliceReport, whole: Report) -> Table:
         head = [each.replace("F1", "Dice") for each in head]
     subject = name(f"{sliced.by} ({sliced.timezone})" if sliced.timezone else sliced.by)
     footer = [_means(sliced, paths)] if sliced.summary and len(sliced.groups) > 1 else []
-    return Table("Groups by", head, rows, subject, _left_out(others, paths), footer=footer)
+    which = "latest" if sliced.is_by_time else "groups that fall furthest short"
+    note = f"The {MOST_ROWS} {which}. {_left_out(others, paths)}" if others else ""
+    return Table("Groups by", head, rows, subject, note, footer=footer)
 
 
 def _means(sliced: SliceReport, paths: Sequence[ScorePath]) -> list[Cell]:
@@ -111,18 +115,13 @@ def _worst(groups: Sequence[Group], paths: Sequence[ScorePath], whole: Report) -
 
 
 def _left_out(others: Sequence[Group], paths: Sequence[ScorePath]) -> str:
-    if not others:
-        return ""
     spans = [
         f"{in_sentence(short(path))} {span([min(values), max(values)])}"
         for path in paths
         if (values := [v for group in others if (v := value_of(group, path)) is not None])
     ]
-    return (
-        f"The {MOST_ROWS} groups that fall furthest short. Left out: "
-        f"{counted(len(others), 'group')} with {counted(sum(g.n for g in others), 'row')} "
-        f"({'; '.join(spans)}). The JSON report has them all."
-    )
+    groups, rows = counted(len(others), "group"), counted(sum(g.n for g in others), "row")
+    return f"Left out: {groups} with {rows} ({'; '.join(spans)}). The JSON report has them all."
 
 
 def _score(group: Group, path: ScorePath) -> Cell:
@@ -150,14 +149,15 @@ def _against_reference(sliced: SliceReport) -> Iterator[Table]:
     others = [(name(g.value), g.against_reference) for g in sliced.groups if g.against_reference]
     if not others:
         return
-    if len(others) > MOST_ROWS:
+    if len(others) > MOST_ROWS and not sliced.is_by_time:
         others.sort(key=lambda other: -max(abs(each.difference or 0) for each in other[1]))
     head = ["Group", *(short(PATHS[each.score]) for each in others[0][1])]
     differences = [[g, *(number(s.difference, s.interval, "+") for s in own)] for g, own in others]
     ratios = [[g, *(number(s.ratio, s.ratio_interval) for s in own)] for g, own in others]
     reference = group_name(sliced.by, sliced.reference)
     for title, rows in (("Difference from", differences), ("Ratio to", ratios)):
-        yield Table(f"{title} the reference", head, rows, reference).capped("furthest groups")
+        table = Table(f"{title} the reference", head, rows, reference)
+        yield table.latest() if sliced.is_by_time else table.capped("furthest groups")
 
 
 def _gaps(sliced: SliceReport) -> Iterator[Table]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fourfold.dataset.groups import implied_references
-from fourfold.errors import show, show_some
+from fourfold.errors import show
 from fourfold.evidence.slice import Slice
 from fourfold.metrics.counts import Mask, divide
 from fourfold.metrics.registry import CLASS_SCORE
@@ -18,10 +18,9 @@ from fourfold.report.sections import (
     AbsentClasses,
     AgainstReference,
     Group,
-    GroupValue,
     MeanOverGroups,
     SliceReport,
-    as_key,
+    show_groups,
 )
 from fourfold.schemas.paths import PATHS
 from fourfold.services.analyses.agreement import agreement
@@ -137,13 +136,11 @@ def _absent_classes(groups: Slice) -> list[AbsentClasses | None]:
     return found
 
 
-def _some(groups: Sequence[GroupValue]) -> str:
-    return show_some(dict.fromkeys(map(as_key, groups)))
-
-
 def _groups_where(slices: Sequence[Sliced], holds: Callable[[Slice], Iterable[object]]) -> str:
     """Some of their names, or nothing if there are none."""
-    return _some([value for each in slices for value in compress(each.values, holds(each.groups))])
+    return show_groups(
+        [value for each in slices for value in compress(each.values, holds(each.groups))]
+    )
 
 
 def _has_null(groups: Slice) -> Mask:
@@ -197,11 +194,11 @@ def findings(evaluation: Evaluation, _: Report) -> Findings:
         yield (
             "few_rows",
             f"The gaps in {', '.join(scores)} rest on fewer than {FEW_FOR_A_GAP} rows in the "
-            f"groups {_some(ends)}, so they may be chance.",
+            f"groups {show_groups(ends)}, so they may be chance.",
         )
     with_intervals = slices if evaluation.options.alpha else ()
     if sparse := [value for each in with_intervals for value in each.few_clusters(FEW_CLUSTERS)]:
-        groups_have = f"The groups {_some(sparse)} have under {FEW_CLUSTERS} clusters"
+        groups_have = f"The groups {show_groups(sparse)} have under {FEW_CLUSTERS} clusters"
         yield "few_clusters", f"{groups_have}, so their intervals are rough."
     gaps = {gap.score for sliced in slices for gap in sliced.gaps if gap.ratio is None}
     if gaps and evaluation.evidence.n:

@@ -66,7 +66,7 @@ def passages(report: Report) -> Iterator[Passage]:
         rows.append([Cell(f"Top {top.k}"), value, Cell(TOP_K.meaning)])
     yield from explained("Ranking", rows)
     if report.ranking.per_class:
-        yield Passage(Topic.CLASSES, [_class_table(report.ranking.per_class)])
+        yield Passage(Topic.SCORES, [_class_table(report.ranking.per_class)])
 
 
 def _class_table(entries: Sequence[ClassRanking]) -> Table:

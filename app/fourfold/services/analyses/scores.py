@@ -30,7 +30,7 @@ from fourfold.render.text import Cell, amount, name, span
 from fourfold.render.words import score_words
 from fourfold.report.reports import Reply, Report
 from fourfold.report.scores import ClassScores, ScoreIntervals
-from fourfold.schemas.paths import ScorePath
+from fourfold.schemas.paths import EXTRA_SCORES, ScorePath
 from fourfold.services.analysis import Analysis, Evaluation, Fields
 from fourfold.services.findings import Findings, labels_left_out, some_labels
 from fourfold.services.sections import average, binary, overall, per_class
@@ -42,7 +42,9 @@ ALL_AVERAGES = (*AVERAGES, "samples")
 
 def compute(evaluation: Evaluation) -> Fields:
     whole = evaluation.evidence.slice
-    for score in evaluation.options.scores or ():
+    asked = evaluation.options.scores or frozenset()
+    # "all" means all that these columns have.
+    for score in () if asked == frozenset(EXTRA_SCORES) else asked:
         shown = (own for model in evaluation.models for own in model.sections.values())
         if not any(each.name == score.name for own in shown for each in own):
             needed = " It needs the positive class's probabilities." * (score in FIT_SCORES)
@@ -132,7 +134,7 @@ def _class_table(
     entries: Sequence[ClassScores], intervals: Sequence[ScoreIntervals], scores: Sequence[Score]
 ) -> Table:
     classes = list(zip_longest(entries, intervals))
-    if len(classes) > MOST_ROWS:
+    if len(classes) > 2:
         classes.sort(key=lambda pair: _worst_first(pair[0]))
     marked = {entries[at].label for at in worst_classes(entries)}
     rows = []

@@ -11,7 +11,7 @@ from fourfold.render.blocks import Paragraph, Passage, Table, Topic
 from fourfold.render.scores import holds, interval_of
 from fourfold.render.text import Cell, Sentence, counted, name, percent
 from fourfold.report.reports import Report
-from fourfold.report.sections import as_key
+from fourfold.report.sections import show_groups
 from fourfold.schemas.paths import PATHS
 from fourfold.services.analysis import Analysis, Evaluation, Fields
 from fourfold.services.findings import Findings
@@ -65,10 +65,10 @@ def _about_drift(evaluation: Evaluation) -> Findings:
         if sliced.reference is None:
             continue
         pairs = zip(sliced.values, sliced.groups, strict=True)
-        if thin := [as_key(value) for value, group in pairs if group.traffic.n < FEWEST_FOR_PSI]:
+        if thin := [value for value, group in pairs if group.traffic.n < FEWEST_FOR_PSI]:
             yield (
                 "few_rows",
-                f"In {show(sliced.by)}, the groups {show_some(thin)} have fewer than "
+                f"In {show(sliced.by)}, the groups {show_groups(thin)} have fewer than "
                 f"{FEWEST_FOR_PSI} rows. That is too few to tell drift from chance, so psi is "
                 "undefined for them and against them.",
             )
@@ -90,11 +90,11 @@ def _about_strata(evaluation: Evaluation, strata: Strata) -> Findings:
         return
     for sliced in evaluation.slices:
         pairs = zip(sliced.values, sliced.groups, strict=True)
-        if groups := [as_key(value) for value, group in pairs if not group.is_complete]:
+        if groups := [value for value, group in pairs if not group.is_complete]:
             yield (
                 "stratum_unlabelled",
-                f"In {show(sliced.by)}, the groups {show_some(groups)} have strata with no label. "
-                "Their scores that need those rows are undefined.",
+                f"In {show(sliced.by)}, the groups {show_groups(groups)} have strata with no "
+                "label. Their scores that need those rows are undefined.",
             )
 
 

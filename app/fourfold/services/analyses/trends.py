@@ -41,7 +41,7 @@ def _varies_or_matters(sliced: SliceReport, path: ScorePath) -> bool:
 def passages(report: Report) -> Iterator[Passage]:
     for sliced in report.slices or ():
         periods = [group for group in sliced.groups if group.value is not None]
-        if isinstance(sliced.buckets, str) and len(periods) > 1:
+        if sliced.is_by_time and len(periods) > 1:
             yield Passage(Topic.TRENDS, [_latest(sliced, periods)])
 
 
@@ -70,7 +70,7 @@ def _latest(sliced: SliceReport, periods: Sequence[Group]) -> Table:
 def charts(reports: Sequence[Report]) -> Iterator[Chart]:
     count = 0
     for index, sliced in enumerate(reports[0].slices or ()):
-        if not isinstance(sliced.buckets, str):
+        if not sliced.is_by_time:
             continue
         periods = {
             name(report.name).text if report.name else "": [

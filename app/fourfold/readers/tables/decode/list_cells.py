@@ -48,7 +48,10 @@ class ListCollector:
                 raise InputError("invalid_value", SPARSE, row)
             cells = pc.struct_field(cells, "values")
         if not is_list(cells.type) or cells.type.value_type.num_fields:
-            complaint = "must hold flat lists. Name a field inside it with dots, as in a.0.b."
+            complaint = (
+                "must hold flat lists. Ravel each mask, or name a field inside it with dots, as in "
+                "a.0.b."
+            )
             raise InputError("invalid_value", complaint)
         lengths = list_lengths(cells, MISSING)
         self.lengths.append(lengths)

@@ -19,7 +19,7 @@ from fourfold.limits import MIB, check_inflated
 from fourfold.readers.tables.columns import Asked
 from fourfold.readers.tables.formats.blocks import as_cell
 from fourfold.readers.tables.formats.columnar import ARROW_FILE, PARQUET, read_arrow, read_parquet
-from fourfold.readers.tables.formats.conll import is_conll, read_conll
+from fourfold.readers.tables.formats.conll import ends_in_tags, is_conll, read_conll
 from fourfold.readers.tables.formats.delimited import read_delimited
 from fourfold.readers.tables.formats.json_tables import parse_document, read_json
 from fourfold.readers.tables.formats.unsupported import FORMATS, refuse_known
@@ -58,6 +58,17 @@ class FileContent:
     @property
     def is_json_lines(self) -> bool:
         return self.is_text and self.document is None and JSON.match(self.content) is not None
+
+
+def option_of_format(file: BinaryIO) -> str:
+    """The option that says how to read this file, if its format has one."""
+    start = _start_of(file)
+    if start.startswith(GZIP):
+        with gzip.open(file) as stream:
+            start = stream.read(START_BYTES)
+    if start.startswith(ZIP):
+        return "sheet"
+    return "" if start.startswith(BINARY_FORMATS) else "encoding"
 
 
 def open_content(file: BinaryIO, encoding: str, sheet: str) -> FileContent:
@@ -110,6 +121,10 @@ def _read_text(opened: FileContent, asked: Sequence[Asked], has_header: bool) ->
         if error.code == "column_not_found" and JSON_UNDER_A_LINE.match(opened.content):
             message = "The JSON starts on line 2. Remove the comment or fence around it."
             raise unreadable(message) from None
+        has_sequences = any(each.reading.has_sequences for each in asked)
+        if ends_in_tags(opened.content) and not has_sequences:
+            message = f'{error} If the file has a token per line (CoNLL), set "entities": true.'
+            raise error.reworded(message, *error.path) from None
         if guessed and error.code == "column_not_found":
             message = f"{error} If letters look wrong, set encoding; the guess was {guessed}."
             raise error.reworded(message, *error.path) from None

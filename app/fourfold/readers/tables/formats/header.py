@@ -8,7 +8,6 @@ from fourfold.dataset.columns import Labels, Numbers
 from fourfold.errors import Fix, InputError, show
 from fourfold.labels import fold
 from fourfold.readers.tables.columns import EVERY_COLUMN, NAME_THEM, Asked, locate, matcher
-from fourfold.readers.tables.raw import unreadable
 
 # Title rows above the header.
 MOST_TITLE_ROWS = 100
@@ -81,11 +80,14 @@ def locate_in(
     # A preview has no names to go by, so it judges the row as a whole.
     is_data = EVERY_COLUMN in asked and _holds_values(header, below)
     if is_data or _has_data(above, below, places, len(header)):
-        raise unreadable(
+        message = (
             "The row that holds the columns' names stands among rows of data, or is one itself. "
             "Put a header such as y_true,y_pred above all the data, and name those columns. "
             'Or, if every row is data, set "header": false; the columns are then 0, 1 and so on.'
         )
+        # An evaluation would have to name its columns anew, which a preview need not.
+        fixes = [Fix("Every row is data", {"header": False})] if EVERY_COLUMN in asked else []
+        raise InputError("unreadable_file", message, "file", fixes=fixes)
     return positions
 
 

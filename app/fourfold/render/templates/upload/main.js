@@ -1,6 +1,7 @@
 // What happens when: one request runs at a time, and any change withdraws the report.
 const PAUSE_IN_TYPING = 300;
-const LABEL_SOURCES = ["y_true", "y_pred", "y_score", "challenger", "challenger_file", "truth_file", "sheet", "truth_sheet"];
+const COLUMNS = ["y_true", "y_pred", "y_score", "y_confidence", "challenger"];
+const SOURCES = ["challenger_file", "truth_file", "sheet", "truth_sheet"];
 let running = null, reading = Promise.resolve(), shownRequest = null, needsEncoding = false, typing;
 let lastRead = null, headerChosenFor = null;
 // The file that each input held when it was last read, and the settings that an example's file awaits.
@@ -54,7 +55,7 @@ function withdrawReport() {
 }
 
 // Choices are kept if the table has the columns of the last one.
-function inspect() {
+function inspect(isNewFile = false) {
   const described = async (file, fields, send, checked) => {
     const body = new FormData();
     for (const [name, value] of Object.entries({ file, ...fields })) body.append(name, value);
@@ -68,8 +69,9 @@ function inspect() {
   arrange();
   if (way() === "counts" || !mainFile()) return stop();
   return (reading = work("Reading…", async (...tools) => {
-    tables.main ??= await described(mainFile(), { sheet: chosen("sheet"), encoding: chosen("encoding") }, ...tools);
+    tables.main ??= await described(mainFile(), { sheet: chosen("sheet"), encoding: chosen("encoding"), header: chosen("header") }, ...tools);
     const isAlike = lastRead !== null && String(namesIn(lastRead)) === String(namesIn(tables.main));
+    const wasRead = lastRead !== null;
     lastRead = tables.main;
     if (!isAlike) clearChoices();
     offerSheets("sheet", tables.main);
@@ -83,10 +85,12 @@ function inspect() {
     awaitedSettings.get(mainFile())?.();
     awaitedSettings.delete(mainFile());
     arrange();
+    if (isNewFile && wasRead && way() === "file") sayWhatWasKept();
   }, true));
 }
 
 function clearChoices() {
+  for (const id of handMade) if (byId("table").contains(byId(id))) handMade.delete(id);
   for (const control of byId("table").querySelectorAll("select")) control.selectedIndex = 0;
   for (const control of byId("table").querySelectorAll("input:not([type=file])")) {
     if (control.type === "checkbox") control.checked = false;
@@ -94,20 +98,21 @@ function clearChoices() {
   }
 }
 
-function readAgain() {
+function readAgain(isNewFile = false) {
   tables.main = null;
-  return inspect();
+  return inspect(isNewFile);
 }
 
 function startAfresh() {
   clearTimeout(typing);
   typing = null;
-  forgetRemedies();
+  undoRemedies();
   byId("sheet").replaceChildren();
-  byId("encoding").value = "";
+  byId("encoding").value = byId("header").value = "";
+  byId("kept").hidden = true;
   needsEncoding = false;
   withdrawReport();
-  return readAgain();
+  return readAgain(true);
 }
 
 async function evaluate() {
@@ -119,6 +124,9 @@ async function evaluate() {
   await work("Evaluating…", async (send, checked) => {
     const sent = request(), html = await checked((await send(`${sent.path}?format=html`, sent.body)).text());
     byId("report").replaceChildren(...new DOMParser().parseFromString(html, "text/html").querySelector("main").childNodes);
+    for (const finding of byId("report").querySelectorAll("[data-remedies]")) {
+      finding.after(element("div", { className: "remedies" }, ...remedyButtons(JSON.parse(finding.dataset.remedies))));
+    }
     const charts = new Map([...byId("report").querySelectorAll("[data-chart]")].map(({ dataset }) => [dataset.chart, dataset.title]));
     byId("chart").replaceChildren(...[...charts].map(([key, title]) => new Option(title, key)));
     byId("drawing").hidden = !charts.size;
@@ -133,7 +141,9 @@ async function evaluate() {
 function mend(remedy) {
   follow(remedy);
   arrange();
-  evaluate();
+  // Without its header, a file has other columns to choose from.
+  if (remedy.set.header === false) readAgain();
+  else evaluate();
 }
 
 function download(format) {
@@ -163,9 +173,16 @@ async function tryExample(name) {
   if (tables.main && fileOf("file") === transfer.files[0]) evaluate();
 }
 
+function noteChoice(id) {
+  if (SOURCES.includes(id)) undoRemedies();
+  else if (COLUMNS.includes(id)) undoRemedies([...COLUMNS, "header"]);
+  remedied.delete(id);
+  if (id && !["file", "key", "pasted", "has_names", ...SOURCES].includes(id)) handMade.add(id);
+}
+
 function tickShown(list, isOn) {
   for (const box of boxesOf(list.id)) if (!isOn || !box.parentElement.hidden) box.checked = isOn;
-  if (LABEL_SOURCES.includes(list.id)) forgetRemedies();
+  noteChoice(list.id);
   withdrawReport();
   arrange();
 }
@@ -185,7 +202,7 @@ form.oninput = ({ target }) => {
     typing = setTimeout(startAfresh, PAUSE_IN_TYPING);
   }
   if (id === "has_names") [headerChosenFor] = linesOf(valueOf("pasted"));
-  if (LABEL_SOURCES.includes(id || target.closest("fieldset").id)) forgetRemedies();
+  noteChoice(id || target.closest("fieldset").id);
   if (id === "y_true") offerClasses();
   if (id === "y_pred") offerClasses(valueOf("positive_label"));
   if (["y_true", "y_pred"].includes(id) && !valueOf("separator")) suggestSeparator();
@@ -198,7 +215,7 @@ form.oninput = ({ target }) => {
 
 form.onchange = ({ target }) => {
   if (["file", "has_names"].includes(target.id) || target.name === "way") startAfresh();
-  if (["sheet", "encoding"].includes(target.id) || (target.id === "key" && !tables.main)) readAgain();
+  if (["sheet", "encoding", "header"].includes(target.id) || (target.id === "key" && !tables.main)) readAgain();
   if (target.type === "file") filesRead.set(target, target.files[0]);
   if (target.id === "truth_file") byId("truth_sheet").replaceChildren();
   if (["truth_file", "truth_sheet"].includes(target.id)) inspect();
@@ -235,6 +252,10 @@ document.ondragover = (event) => {
   if (event.dataTransfer.types.includes("Files")) event.preventDefault();
 };
 document.ondrop = (event) => {
+  if ([...event.dataTransfer.items].some((item) => item.webkitGetAsEntry()?.isDirectory)) {
+    event.preventDefault();
+    return showProblem(new Problem("That is a folder. Open it, and pick or drop its files together."));
+  }
   if (event.target.type === "file" || !event.dataTransfer.files.length) return;
   event.preventDefault();
   pick(event.dataTransfer.files);

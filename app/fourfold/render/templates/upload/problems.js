@@ -1,7 +1,7 @@
 // A refusal in the page's own words, with its remedies as buttons.
 const QUOTED = /("(?:[^"\\]|\\.)*")/;
-// The service's names for fields. Those that are plain words too count only at the start.
-const FIELD = /(?<![.,])\b(?:models\[\d+\]\.)?(?:y_[a-z]+|[a-z]+_(?:label|weight|file|kind|truth|prediction|position|matching|id|fpr)|separator|strata|slices|threshold\.subject_to)\b(?![.,]\S)/g;
+// The service's names for fields. One that is a plain word too counts only where it is to be set.
+const FIELD = /(?<![.,])\b(?:models\[\d+\]\.)?(?:y_[a-z]+|[a-z]+_(?:label|weight|file|kind|truth|prediction|position|matching|id|fpr)|(?<=\b(?:[Ss]et|with|as|in) )(?:separator|strata|slices)|threshold\.subject_to)\b(?![.,]\S)/g;
 const LEADING_FIELD = /^(?:(slices|features)\.)?([a-z_]+)(?:\.[a-z_.]+)?\b(?!')/;
 const RULE_CONTROLS = { budget: "budget", precision: "guaranteed", recall: "guaranteed" };
 const SENTENCE = /(?:"(?:[^"\\]|\\.)*"|.)+?(?:[.?](?= [A-Z"])|$)/gs;
@@ -12,6 +12,7 @@ function controlFor(field) {
 }
 
 function fieldOnPage(field) {
+  if (field.startsWith("require") && valueOf("target")) return "target";
   if (field.startsWith("buckets.strata")) return "bands";
   if (field.startsWith("models[1].threshold")) return "challenger_threshold";
   if (field.startsWith("models[1]")) return valueOf("challenger") ? "challenger" : "challenger_file";
@@ -60,6 +61,7 @@ function explained(problem) {
   let text = withoutAdvice(problem).replace(/^tp, fp, fn and tn/, "The table of counts");
   const control = fieldOnPage(problem.field);
   if (/^(challenger|bands)/.test(control)) text = text.replace(/^(y_[a-z]+|models\[1\]\.threshold|buckets\.strata)/, control);
+  if (control === "target") text = text.replace(/^require\S*/, control);
   text = text.replace(/\b[Ss]et ([a-z_]+) to (true|"[a-z]+")/g, asChoice);
   text = text.replace(/"([a-z_]+)": ("[a-z_]+")/g, (advice, id, value) => optionNamed(id, value) ?? advice);
   if (/"[a-z_]+": [[{]/.test(text) && problem.field !== "options") text += " That goes in “Other options”.";
@@ -80,9 +82,8 @@ function typedOptions() {
 
 function showProblem(problem) {
   const box = byId("problem");
-  const button = (remedy) => element("button", { type: "button", className: "quiet", onclick: () => mend(remedy) }, remedy.label);
   box.firstElementChild.textContent = explained(problem);
-  box.lastElementChild.replaceChildren(...problem.remedies.filter(canFollow).map(button));
+  box.lastElementChild.replaceChildren(...remedyButtons(problem.remedies));
   const [field] = fieldOnPage(problem.field).split(/[.[]/);
   const control = problem.code === "unauthorized" ? byId("key") : controlFor(field in typedOptions() || field === "labels" ? "options" : field);
   control?.setAttribute("aria-invalid", "true");

@@ -1,5 +1,7 @@
 // From the controls to a request.
 const RISK_OPTIONS = { scores: ["calibration_slope", "calibration_intercept"], decision_curve: true };
+// The percentages under 1 that the user has confirmed, by control.
+const meantAsTyped = new Map();
 const applies = (id) => !byId(id).closest("[hidden]");
 const chosen = (id) => (applies(id) ? valueOf(id) : "");
 
@@ -14,6 +16,11 @@ function shareIn(id, isRequired = false) {
   if (chosen(id) === "" && !isRequired) return undefined;
   const percent = numberIn(id);
   if (percent === 0 || percent >= 100) throw new Problem(`${id} must be above 0 and under 100.`, id);
+  if (percent < 1 && meantAsTyped.get(id) !== percent) {
+    const hundredfold = Number((100 * percent).toPrecision(12));
+    const remedies = [{ label: `I mean ${hundredfold}%`, set: { [id]: hundredfold }, isByHand: true }, { label: `I mean ${percent}%`, set: {}, confirms: [id, percent] }];
+    throw new Problem(`${id} is ${percent}, which is under 1%. Was it meant as a share of 1?`, id, "", remedies);
+  }
   return Number((percent / 100).toPrecision(12));
 }
 
@@ -28,11 +35,17 @@ function otherOptions() {
 }
 
 // An option may be set by a control or typed, but one must not silently undo the other.
-function withOtherOptions(options, defaults) {
-  const typed = otherOptions(), set = Object.entries(options).filter(([, value]) => value !== "" && value !== undefined);
+function withOtherOptions(options, average = "binary") {
+  const typed = otherOptions(), set = Object.entries({ ...options, require: gate(average) }).filter(([, value]) => value !== "" && value !== undefined);
   const twice = set.find(([name]) => name in typed);
   if (twice) throw new Problem(`options sets "${twice[0]}", which a control above sets too. Keep one of them.`, "options");
-  return { confidence_level: isTicked("confidence_level") ? 0.95 : null, ...defaults, ...Object.fromEntries(set), ...typed };
+  return { confidence_level: isTicked("confidence_level") ? 0.95 : null, ...Object.fromEntries(set), ...typed };
+}
+
+// Without a positive class, a class score is held to its average.
+function gate(average) {
+  const target = valueOf("target"), score = ["accuracy", "roc_auc"].includes(target) ? target : `${average}.${target}`;
+  return target ? [{ score, min: shareIn("target_share", true) }] : undefined;
 }
 
 function guaranteeing(score, maximize) {
@@ -57,8 +70,9 @@ function bandEdges() {
 }
 
 function buckets() {
-  const rule = (column) => (column.kind === "dates" ? valueOf("period") : hasManyNumbers(column) && Number(valueOf("ranges")));
-  const rules = ticked("slices").map((name) => [name, rule(columnNamed(name))]).filter(([, each]) => each);
+  const isCut = (column) => hasManyNumbers(column) && (valueOf("ranges") === "many" ? areMeasurements(column) : valueOf("ranges") !== "");
+  const rule = (column) => (column.kind === "dates" ? valueOf("period") : isCut(column) && 5);
+  const rules = ticked("slices").map(columnNamed).filter(Boolean).map((column) => [column.name, rule(column)]).filter(([, each]) => each);
   if (applies("bands")) rules.push(["strata", bandEdges()]);
   return rules.length ? Object.fromEntries(rules) : undefined;
 }
@@ -96,7 +110,7 @@ function isOwnTruth() {
 
 function checkColumns() {
   const scores = ticked("y_score"), truth = columnNamed(valueOf("y_true"));
-  if (!truth) throw new Problem("y_true is not chosen yet. Which column holds the truth?", "y_true");
+  if (!truth && !ticked("raters").length) throw new Problem("y_true is not chosen yet. Which column holds the truth?", "y_true");
   if (!valueOf("y_pred") && !scores.length) throw new Problem("y_pred is not chosen yet. Choose it, or y_score.", "y_pred");
   if (applies("truth_id") && !valueOf("truth_id")) throw new Problem("truth_id is not chosen yet.", "truth_id");
   if (isOwnTruth()) throw new Problem("truth_sheet is the predictions' own. Choose the one with the truth.", "truth_sheet");
@@ -106,9 +120,13 @@ function checkColumns() {
   return !valueOf("y_pred") && isImplied && !valueOf("challenger");
 }
 
+const stemOf = (file) => file.name.replace(/(\.\w+)?(\.gz)?$/, "");
+const joinsTagsBySpaces = () => columnNamed(valueOf("y_true")).first.some((cell) => /^\w\S* /.test(cell));
+
 function tableRequest() {
-  const hasUnchosenLabels = checkColumns(), scores = ticked("y_score"), separator = valueOf("separator");
-  const compares = Boolean(valueOf("challenger") || fileOf("challenger_file"));
+  const hasUnchosenLabels = checkColumns(), scores = ticked("y_score"), separator = chosen("separator");
+  const compares = Boolean(valueOf("challenger") || fileOf("challenger_file")), sequences = chosen("sequences");
+  if (compares && stackedFiles().length) throw new Problem("Stacked files cannot be compared. Pick one file for each model.", "file");
   let cut = threshold();
   if (compares && typeof cut === "object") {
     throw new Problem("rule would fit each model to these rows. To compare them, flag from a threshold.", "rule");
@@ -123,16 +141,19 @@ function tableRequest() {
   const inColumns = valueOf("challenger") !== "", models = inColumns ? twoModels(cut) : twoFiles(cut);
 
   const body = new FormData(), add = (name, value) => value && body.append(name, value);
-  for (const file of [mainFile(), fileOf("challenger_file")]) add("file", file);
+  for (const file of stackedFiles().length ? stackedFiles() : [mainFile()]) add("file", file);
+  const second = fileOf("challenger_file");
+  // Each model is named after its file.
+  if (second) body.append("file", second, stemOf(second) === stemOf(mainFile()) ? `second ${second.name}` : second.name);
   add("truth_file", fileOf("truth_file"));
   add("truth_sheet", tables.truth?.sheet);
-  const fields = ["y_true", "positive_label", "count", "sample_weight", "cluster", "strata", "id", "truth_id", "sheet", "encoding"];
+  const fields = ["y_true", "positive_label", "count", "sample_weight", "cluster", "strata", "id", "truth_id", "sheet", "encoding", "header"];
   for (const id of inColumns ? fields : [...fields, "y_pred", "y_confidence"]) add(id, chosen(id));
   for (const name of inColumns ? [] : scores) add("y_score", name);
-  for (const name of ticked("slices")) add("slices", name);
+  for (const id of ["raters", "slices"]) for (const name of ticked(id)) add(id, name);
   for (const name of isTicked("spots") ? ticked("features") : []) add("features", name);
   add("by_position", applies("by_position") && isTicked("by_position") && "true");
-  add("separator", separator !== "[" && separator);
+  add("separator", sequences ? joinsTagsBySpaces() && " " : separator !== "[" && separator);
 
   const options = {
     ...Object.fromEntries(["missing_truth", "missing_prediction", "label_matching"].map((id) => [id, valueOf(id)])),
@@ -140,22 +161,25 @@ function tableRequest() {
     threshold: models ? undefined : cut,
     mistakes: isTicked("mistakes") ? 20 : undefined,
     multilabel: compares && separator ? true : undefined,
+    ...(sequences ? { [sequences]: true } : {}),
     buckets: buckets(),
     abstain: chosen("abstain") && { min_accuracy: shareIn("abstain") },
     recall_at_fpr: shareIn("recall_at_fpr"),
     ...(applies("risks") && isTicked("risks") ? RISK_OPTIONS : {}),
     models,
   };
-  const hasCurves = scores.length > 0 && (!models || isSecondScored()) && chosen("positive_label") !== "";
-  body.append("options", JSON.stringify(withOtherOptions(options, hasCurves ? { curves: true } : {})));
+  // Two classes need a positive one, which the service then asks for.
+  const hasPositive = applies("positive_label") && (valueOf("positive_label") !== "" || classes().length <= 2);
+  const average = hasPositive ? "binary" : sequences === "entities" ? "micro" : "macro";
+  body.append("options", JSON.stringify(withOtherOptions(options, average)));
   const job = compares ? "compare" : separator ? "evaluate/multilabel" : "evaluate";
-  return { path: `/v1/${job}/file`, body, name: mainFile().name.replace(/(\.\w+)?(\.gz)?$/, ""), compares };
+  return { path: `/v1/${job}/file`, body, name: stemOf(mainFile()), compares };
 }
 
 function request() {
   if (way() === "counts") {
     const counts = Object.fromEntries(["tn", "fp", "fn", "tp"].map((id) => [id, numberIn(id)]));
-    return { path: "/v1/evaluate/counts", body: JSON.stringify(withOtherOptions(counts, {})), name: "counts" };
+    return { path: "/v1/evaluate/counts", body: JSON.stringify(withOtherOptions(counts)), name: "counts" };
   }
   if (tables.main) return tableRequest();
   throw way() === "paste" ? new Problem("Paste your columns first.", "pasted") : new Problem("Pick a file first.", "file");

@@ -1,6 +1,6 @@
 // The tables that were given, as the service describes them, and the lists of their columns.
 const tables = { main: null, truth: null };
-const LONG_LIST = 12, MOST_GROUPS = 12, MOST_PREVIEWED = 40;
+const LONG_LIST = 12, MOST_GROUPS = 12, MOST_CODES = 50, MOST_PREVIEWED = 40;
 // Seconds or milliseconds, from 2001 to 2033.
 const EPOCH = /^1\d{9}(\d{3})?(\.\d+)?$/;
 const ROLES = { y_true: "actual", y_pred: "predicted", y_confidence: "confidence", challenger: "second model" };
@@ -12,12 +12,15 @@ const allColumns = () => {
 const columnNamed = (name) => allColumns().find((column) => column.name === name);
 const outputNamed = (name) => tables.main.columns.find((column) => column.name === name);
 const namesIn = (table) => table.columns.map(({ name }) => name);
-const classes = () => columnNamed(valueOf("y_true"))?.values ?? [];
+const classes = () => columnNamed(valueOf("y_true") || ticked("raters")[0])?.values ?? [];
+const stackedFiles = () => (way() === "file" && byId("file").files.length > 1 ? [...byId("file").files] : []);
 const hasScoredSecondFile = () => Boolean(fileOf("challenger_file")) && ticked("y_score").length > 0;
 const isSecondScored = () => (valueOf("challenger") !== "" || hasScoredSecondFile()) && valueOf("challenger_holds") !== "labels";
 const truthHas = (name) => namesIn(tables.truth).some((own) => sameName(own, name));
 const isEpoch = ({ first }) => first.some(Boolean) && first.every((cell) => !cell || EPOCH.test(cell));
 const hasManyNumbers = ({ kind, values }) => ["integers", "decimals"].includes(kind) && !(values?.length <= MOST_GROUPS);
+// A few dozen whole numbers are as often codes, such as those of sites.
+const areMeasurements = ({ kind, values }) => kind === "decimals" || !(values?.length <= MOST_CODES);
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 const linesOf = (text) => text.split(/\r\n?|\n/).filter((line) => line.trim());
@@ -83,7 +86,10 @@ function offerColumns(keepsChoices) {
   for (const id of ["y_pred", "y_confidence", "challenger"]) offer(id, own, kept(id));
   for (const id of ["count", "sample_weight", "cluster", "strata"]) offer(id, all, kept(id));
   offerSeveral("y_score", own, keptTicks("y_score", likely.y_score));
-  offerSeveral("slices", all, keptTicks("slices", []));
+  const byFile = stackedFiles().length && !all.includes("file") ? ["file"] : [];
+  offerSeveral("slices", [...all, ...byFile], keptTicks("slices", []));
+  const raters = possibleRaters();
+  offerSeveral("raters", raters, keptTicks("raters", truth.likely.raters ?? []));
   offerSeveral("features", all, searchable.map(({ name }) => name).filter(unseen));
   // A submission often names its answers as the truth file names its labels.
   if (tables.truth && !valueOf("y_pred") && !ticked("y_score").length) offer("y_pred", own, valueOf("y_true"));
@@ -92,7 +98,17 @@ function offerColumns(keepsChoices) {
   offerClasses(keepsChoices ? valueOf("positive_label") : "");
 }
 
+// Those that are named so, and those that hold only the labels of the truth or the predictions.
+function possibleRaters() {
+  const { likely } = tables.truth ?? tables.main, known = [columnNamed(likely.y_true), outputNamed(tables.main.likely.y_pred)];
+  const labels = new Set(known.flatMap((column) => column?.values ?? []));
+  const fits = ({ name, values }) => likely.raters?.includes(name) || (name !== tables.main.likely.y_pred && values?.every((each) => labels.has(each)));
+  const names = allColumns().filter(fits).map(({ name }) => name);
+  return names.filter((name) => name !== likely.y_true).length > 1 ? names : [];
+}
+
 function suggestSeparator() {
+  if (columnNamed(valueOf("y_true"))?.entities) return;
   const columns = [columnNamed(valueOf("y_true")), outputNamed(valueOf("y_pred"))].filter(Boolean);
   const separators = columns.map(({ kind, separator }) => (kind === "lists" ? "[" : separator));
   // Lists in the predictions alone are more often scores.
@@ -126,7 +142,7 @@ function unruledFlagging() {
 
 function roleOf(name) {
   const roles = Object.keys(ROLES).filter((id) => valueOf(id) === name).map((id) => ROLES[id]);
-  const lists = Object.entries({ y_score: "score", slices: "group" }).filter(([id]) => ticked(id).includes(name));
+  const lists = Object.entries({ y_score: "score", raters: "rater", slices: "group" }).filter(([id]) => ticked(id).includes(name));
   return [...roles, ...lists.map(([, role]) => role)].join(", ");
 }
 
@@ -139,7 +155,8 @@ function drawPreview() {
   const cut = columns.length > shown.length ? ` (the first ${shown.length} are shown)` : "";
   const others = ["truth_file", "challenger_file"].map(fileOf).filter(Boolean).map((file) => file.name);
   const joined = others.length ? ` It is joined to ${others.join(" and ")}.` : "";
-  byId("about").textContent = `${name}: ${counted(rows, "row")}, ${counted(columns.length, "column")}${cut}.${madeUp}${joined}`;
+  const below = stackedFiles().length ? ` Its rows are stacked with those of ${counted(stackedFiles().length - 1, "more file")}. For a second model or the truth, pick that file further down instead.` : "";
+  byId("about").textContent = `${name}: ${counted(rows, "row")}, ${counted(columns.length, "column")}${cut}.${madeUp}${joined}${below}`;
 }
 
 function arrangeUsesOfScores(scores, hasTags) {
@@ -158,14 +175,19 @@ function arrange() {
   byId("table").hidden = !hasTable;
   byId("shared").hidden = !hasTable && way() !== "counts";
   byId("reading").hidden = way() !== "file";
+  showControl("target_share", valueOf("target") !== "");
+  showControl("header", way() === "file" && Boolean(mainFile()) && !/\.(jsonl?|parquet|arrow|feather)$/i.test(mainFile().name));
   showControl("sheet", byId("sheet").length > 1);
   const shown = JSON.stringify(tables.main?.columns.slice(0, MOST_PREVIEWED) ?? "");
   showControl("encoding", needsEncoding || valueOf("encoding") !== "" || (!tables.main?.sheets && /[^\x00-\x7f…]/.test(shown)));
   if (!hasTable) return;
 
-  const scores = ticked("y_score").length, hasTags = valueOf("separator") !== "";
+  showControl("sequences", Boolean(columnNamed(valueOf("y_true"))?.entities));
+  showControl("raters", boxesOf("raters").length > 0);
+  showControl("separator", !chosen("sequences"));
+  const scores = ticked("y_score").length, hasTags = chosen("separator") !== "";
   const flags = scores > 0 && (scores <= 2 || hasTags), joins = Boolean(fileOf("truth_file") || fileOf("challenger_file"));
-  showControl("positive_label", !hasTags);
+  showControl("positive_label", !hasTags && !chosen("sequences"));
   showControl("rule", flags);
   showControl("threshold", flags && valueOf("rule") === "at");
   showControl("budget", flags && valueOf("rule") === "budget");
@@ -195,7 +217,7 @@ function arrange() {
   showControl("by_position", joins);
   byId("rule").options[0].text = unruledFlagging();
   for (const button of form.querySelectorAll("[data-removes]")) button.hidden = !fileOf(button.dataset.removes);
-  for (const id of ["y_score", "slices", "features"]) {
+  for (const id of ["y_score", "raters", "slices", "features"]) {
     byId(id).querySelector(".ticked").textContent = ticked(id).length > 2 ? `${ticked(id).length} chosen. ` : "";
   }
   drawPreview();
