@@ -51,9 +51,10 @@ lint: $(DEV)/.ready
 	$(DEV)/bin/mypy
 	$(DEV)/bin/lint-imports --no-logo
 
-format: $(DEV)/.ready
+format: $(DEV)/.ready  ## Also writes docs/options.md
 	$(DEV)/bin/ruff format .
 	$(DEV)/bin/ruff check --fix .
+	$(DEV)/bin/python -m tests.options_page
 
 bench: $(DEV)/.peers  ## ARGS picks benchmarks by name
 	$(DEV)/bin/python -m tests.benchmarks $(ARGS)

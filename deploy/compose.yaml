@@ -12,7 +12,7 @@ services:
     # What one worker needs at the default limits.
     mem_limit: 2g
     read_only: true
-    # Holds only the metrics of several workers. Uploads stay in memory.
+    # Holds the fork server's socket and the workers' metrics. Uploads stay in memory.
     volumes:
       - /tmp
     cap_drop: [ALL]

@@ -14,6 +14,7 @@ from fourfold import cli
 from fourfold.services.findings import IMPORTANCE
 from fourfold.settings import Settings
 from tests.files import delimited, json_lines, parquet
+from tests.options_page import PAGE, options_page
 from tests.server import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -149,7 +150,8 @@ def test_the_command_for_each_tool(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "name", ["README.md", "docs/python.md", "docs/diagnosis.md", "docs/recipes.md"]
+    "name",
+    ["README.md", "docs/python.md", "docs/diagnosis.md", "docs/recipes.md", "docs/sequences.md"],
 )
 def test_python_blocks_print_what_is_shown(server, name, capsys, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
@@ -177,3 +179,7 @@ def test_every_setting_and_finding_is_documented():
     settings = [name for name, field in Settings.model_fields.items() if not field.validation_alias]
     names = [f"FOURFOLD_{name.upper()}" for name in settings] + list(IMPORTANCE)
     assert [name for name in names if f"`{name}`" not in text] == []
+
+
+def test_the_table_of_options_follows_the_schemas():
+    assert PAGE.read_text() == options_page(), "Run make format."

@@ -31,9 +31,10 @@ TOPICS = {
 }
 OTHERWISE = "Probabilities and thresholds"
 ONLY_IN_PYTHON = {
-    "data": "A pandas, Polars or Arrow table, or the path of a file or a folder. Columns may then "
-    "be given by name. To compare, also a list with one per model.",
-    "class_names": "A list, or a mapping such as `id2label`, that names integer classes.",
+    "data": "In Python: a pandas, Polars or Arrow table, or the path of a file or a folder. "
+    "Columns may then be given by name. To compare, also a list with one per model.",
+    "class_names": "In Python: a list, or a mapping such as `id2label`, of the names of integer "
+    "classes.",
 }
 
 
@@ -52,16 +53,21 @@ def description_of(option: str) -> str:
     return " ".join((Options.model_fields[option].description or "").split())
 
 
-def with_keywords(call: Callable[..., object], request: type[Request]) -> str:
-    """A call's docstring, and then each of its keywords."""
+def keywords_of(request: type[Request]) -> dict[str, str]:
+    """Those of its Python call, with their descriptions."""
     fields = Options.model_fields | request.model_fields
     described = {name: fields[name].description or "" for name in request.field_names()}
-    if issubclass(request, RowsRequest):
-        form = CompareUpload.model_fields
-        of_tables = {name: form[name].description or "" for name in OF_TABLES if name in form}
-        described = of_tables | ONLY_IN_PYTHON | described
+    if not issubclass(request, RowsRequest):
+        return described
+    form = CompareUpload.model_fields
+    of_tables = {name: form[name].description or "" for name in OF_TABLES if name in form}
+    return of_tables | ONLY_IN_PYTHON | described
+
+
+def with_keywords(call: Callable[..., object], request: type[Request]) -> str:
+    """A call's docstring, and then each of its keywords."""
     lines = [inspect.getdoc(call) or ""]
-    for topic, own in by_topic(described):
+    for topic, own in by_topic(keywords_of(request)):
         lines += ["", topic, "-" * len(topic)]
         for name, text in own.items():
             lines += [name, *(f"    {line}" for line in text.splitlines())]

@@ -88,7 +88,7 @@ spec:
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
       volumes:
-        # Holds only the metrics of several workers. Uploads stay in memory.
+        # Holds the fork server's socket and the workers' metrics. Uploads stay in memory.
         - name: tmp
           emptyDir: {sizeLimit: {{ .Values.workers }}Gi}
       {{- range $field := list "imagePullSecrets" "nodeSelector" "tolerations" "affinity" }}
