@@ -9,7 +9,8 @@ PAGE = ROOT / "docs/options.md"
 INTRODUCTION = """# Columns and options
 
 Each is a field in JSON, a keyword in Python, and a flag of the command (`y_true` is `--y-true`).
-In an upload, columns and the fields for files are form fields. The rest go in `options` as JSON.
+In an upload, columns, `positive_label` and the fields for files are form fields. The rest go in
+`options` as JSON.
 `null` is the same as leaving one out. One that cannot apply is refused, and never ignored.
 
 <!-- `make format` writes this page from the schemas. -->

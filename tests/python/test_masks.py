@@ -206,3 +206,11 @@ def test_dice_per_image_is_the_mean_over_groups(side):
     assert mean.groups == len(dice) < 8
     assert (mean.mean, mean.sd) == pytest.approx((np.mean(dice), np.std(dice, ddof=1)))
     assert f"{mean.mean:.3f} (sd {mean.sd:.3f})" in str(report)
+
+
+@pytest.mark.parametrize(("zero_division", "mean"), [(None, 1 / 2), (1, 2 / 3), (0, 1 / 3)])
+def test_an_empty_image_enters_the_mean_as_zero_division_says(zero_division, mean):
+    masks, guesses = [[0, 0], [1, 1], [1, 0]], [[0, 0], [1, 1], [0, 1]]
+    options = {"slices": {"image": [1, 2, 3]}, "zero_division": zero_division}
+    summary = fourfold.evaluate(masks, guesses, flatten=True, **options).slices[0].summary
+    assert [each.mean for each in summary if each.score == "binary.f1"] == [pytest.approx(mean)]

@@ -97,3 +97,9 @@ def test_an_unknown_field_is_shown_the_known_ones(api):
 )
 def test_a_plausible_wrong_field_is_shown_the_right_shape(api, field, value, advice):
     assert advice in api.refusal(y_true=[1, 0], y_pred=[1, 1], **{field: value})["detail"]
+
+
+def test_an_option_sent_as_a_form_field_is_pointed_to_options(server):
+    files, form = {"file": b"y_true,y_pred\n1,1\n"}, {"confidence_level": "0.95"}
+    refusal = server.client.post("/v1/evaluate/file", files=files, data=form).json()
+    assert "goes in the field options" in refusal["detail"]

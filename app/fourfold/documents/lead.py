@@ -24,8 +24,8 @@ OF_ALL_CLASSES = {
     "micro.f1": "every label given counting the same",
 }
 OF_OVERLAP = {
-    "macro.iou": ("Mean IoU", "every class counting the same"),
-    "macro.dice": ("Mean Dice", "every class counting the same"),
+    "macro.iou": ("Mean IoU", "over classes, with all pixels pooled"),
+    "macro.dice": ("Mean Dice", "over classes, with all pixels pooled"),
     "binary.iou": ("IoU", "of the positive class"),
     "binary.dice": ("Dice", "of the positive class"),
 }

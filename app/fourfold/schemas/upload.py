@@ -1,13 +1,14 @@
 """The forms that carry files: which column is which, and the other options."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any, NamedTuple, Self, get_origin
+from typing import Annotated, Any, ClassVar, NamedTuple, Self, get_origin
 
 from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
 from fourfold.errors import InputError
 from fourfold.labels import BOOLEANS
 from fourfold.schemas.base import Schema, with_fields
+from fourfold.schemas.options import Options
 from fourfold.schemas.roles import (
     MOST_SLICES,
     MULTILABEL_ROLES,
@@ -88,6 +89,11 @@ class ColumnsForm(FileForm):
 
 class Form(ColumnsForm):
     """What every job's form has."""
+
+    misplaced: ClassVar[dict[str, str]] = {
+        name: f'It goes in the field options, as JSON: {{"{name}": …}}.'
+        for name in Options.model_fields
+    }
 
     file: OneFile
     """CSV or TSV (also gzipped), JSON, JSON Lines, Parquet, Arrow or xlsx. If it is repeated, the

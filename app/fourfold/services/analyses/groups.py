@@ -9,6 +9,7 @@ import numpy as np
 from fourfold.dataset.groups import implied_references
 from fourfold.errors import show
 from fourfold.evidence.slice import Slice
+from fourfold.metrics.averages import shown
 from fourfold.metrics.counts import Mask, divide
 from fourfold.metrics.registry import CLASS_SCORE
 from fourfold.report.reports import Report
@@ -91,8 +92,9 @@ def _slice_report(sliced: Sliced) -> SliceReport:
 
 
 def _means(groups: Slice, names: Sequence[str]) -> Iterator[MeanOverGroups]:
+    zero_division = groups.model.setting.options.zero_division
     for path in (PATHS[name] for name in names if groups.model.holds(PATHS[name])):
-        values = groups.values.of(path)
+        values = shown(path.score, groups.values.of(path), zero_division)
         values = values[~np.isnan(values) & ~groups.counts.is_empty]
         yield MeanOverGroups(
             score=str(path),
@@ -193,7 +195,7 @@ def findings(evaluation: Evaluation, _: Report) -> Findings:
         ends = [value for _, value in thin]
         yield (
             "few_rows",
-            f"The gaps in {', '.join(scores)} rest on fewer than {FEW_FOR_A_GAP} rows in the "
+            f"The gaps in {' and '.join(scores)} rest on fewer than {FEW_FOR_A_GAP} rows in the "
             f"groups {show_groups(ends)}, so they may be chance.",
         )
     with_intervals = slices if evaluation.options.alpha else ()
