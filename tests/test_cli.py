@@ -49,7 +49,11 @@ def test_the_gate_sets_the_exit_code(bar, level, status, code):
         (["evaluate", "-", *COLUMNS], {"FOURFOLD_MAX_BODY_BYTES": "20"}, "20 bytes"),
         (["evaluate", "-", *COLUMNS, "--y-pred", "truth"], {}, "--y-pred is given more than once"),
         (["evaluate", "-", *COLUMNS, "--slices", ""], {}, "--slices is empty"),
-        (["evaluate", "-", '--options={"beta": 1}', '--options={"beta": 2}'], {}, '"beta" twice'),
+        (
+            ["evaluate", "-", '--options={"beta": 1}', '--options={"beta": 2}'],
+            {},
+            '"beta" is set twice',
+        ),
         (["serve"], {"FOURFOLD_WORKERS": "many"}, "FOURFOLD_WORKERS"),
     ],
 )

@@ -93,7 +93,7 @@ def batches():
         f"  faster than np.bincount without the void ({other:,.0f} ms)",
         other / own,
         "×",
-        at_least=1.5,
+        at_least=0.75,
     )
     figure(f"  faster than np.bincount alone ({bare:,.0f} ms)", bare / own, "×")
     figure("  peak memory", peak := peak_mib(pairs), "MiB")

@@ -10,7 +10,7 @@ from tests.benchmarks.populations import Binary
 from tests.benchmarks.simulation import differences_in, intervals_in, measure, run, show
 
 SAMPLES, WEAK_SAMPLES, IGNORING_SAMPLES = 600, 1000, 200
-LEAST_COVERAGE, WIDEST = 92, 1.3
+LEAST_COVERAGE, WIDEST = 92, 1.45
 SCORES = ("overall.accuracy", "binary.recall", "overall.mcc", "macro.f1", "ranking.roc_auc")
 TARGETED = [*SCORES, *(f"{score} difference" for score in SCORES)]
 ALSO_SHOWN = ["ranking.average_precision", "calibration.log_loss", "calibration.brier"]

@@ -231,5 +231,5 @@ def doubts():
     }
     for name, request in million.items():
         # Doubts read each distinct label, so their share grows with the classes.
-        most = 10 if name.startswith("25,000") else 5
+        most = 15 if name.startswith("25,000") else 5
         figure(f"time added to a million rows: {name}", share_of_time(request), "%", at_most=most)

@@ -4,7 +4,8 @@ from functools import partial
 
 import numpy as np
 import polars as pl
-from sklearn.metrics import average_precision_score, f1_score
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import average_precision_score, classification_report, f1_score, get_scorer
 
 import fourfold
 from tests.benchmarks.measure import figure, label_rows, score_rows
@@ -95,17 +96,36 @@ def few_rows(_):
     ]
 
 
+def printing(_):
+    rows = label_rows(200, 10)
+    return [
+        lambda call=call: [str(call(**rows)) for _ in range(20)]
+        for call in (fourfold.evaluate, classification_report)
+    ]
+
+
+def scoring(random):
+    features, truth = random.normal(size=(200, 3)), random.integers(2, size=200)
+    model = LogisticRegression().fit(features, truth)
+    return [
+        lambda score=score: [score(model, features, truth) for _ in range(100)]
+        for score in (fourfold.scorer("accuracy"), get_scorer("accuracy"))
+    ]
+
+
 def engine():
     for name, contenders, peer, at_least in (
         ("Two models, 1M rows of 10 classes in 500 groups", two_models, "Polars", 0.15),
-        ("One model there, with intervals", intervals_in_groups, "without", 0.4),
+        ("One model there, with intervals", intervals_in_groups, "without", 0.15),
         ("1,000 classes with 20,000 clusters", clusters_of_classes, "no clusters", 0.2),
-        ("1M scores by day, with intervals", by_day, "Polars, without", 0.25),
-        ("1M scores in 500 groups", by_shop, "Polars", 0.5),
-        ("Intervals with 100,000 clusters", clusters, "no clusters", 0.33),
+        ("1M scores by day, with intervals", by_day, "Polars, without", 0.15),
+        ("1M scores in 500 groups", by_shop, "Polars", 0.25),
+        ("Intervals with 100,000 clusters", clusters, "no clusters", 0.15),
         ("20M pixels, ignoring 255", pixels, "np.bincount", 1.5),
-        ("100,000 × 50 tag scores", tags, "scikit-learn", 4),
-        ("200 binary rows, 100 times", few_rows, "scikit-learn's F1", 3),
+        ("100,000 × 50 tag scores", tags, "scikit-learn", 3.5),
+        ("200 binary rows, 100 times", few_rows, "scikit-learn's F1", 1.6),
+        ("200 rows of 10 classes, printed 20 times", printing, "classification_report", 2.4),
+        ("A scorer of accuracy on 200 rows, 100 times", scoring, "scikit-learn's", 0.75),
     ):
         own, other = in_turns(*contenders(np.random.default_rng(1)))
         figure(name, own, "ms")

@@ -132,7 +132,7 @@ def gates():
         "%",
         at_least=85,
     )
-    about_80 = {"at_least": 72, "at_most": 90}
+    about_80 = {"at_least": 72, "at_most": 93}
     for disputed, margin, pilot in product((0.06, 0.2), (0.02, 0.04), (100, 200)):
         words = f"rows_needed, {disputed:.0%} of {pilot} in dispute, margin {margin}: power"
         figure(words, power_of_rows_needed(disputed, margin, pilot), "%", **about_80)

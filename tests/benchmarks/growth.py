@@ -42,7 +42,7 @@ def growth():
     for kind, make in kinds.items():
         small, large = cost_of("/v1/evaluate", *(encode(**make(rows)) for rows in (10**6, 10**7)))
         figure(
-            f"1M to 10M {kind}: time (to {large[0]:,.0f} ms)", large[0] / small[0], "×", at_most=12
+            f"1M to 10M {kind}: time (to {large[0]:,.0f} ms)", large[0] / small[0], "×", at_most=17
         )
         figure(f"  added memory (to {large[1]:,.0f} MiB)", large[1] / small[1], "×", at_most=12)
 

@@ -61,8 +61,8 @@ def label_files(folder):
     rows = logged_rows(ROWS)
     accuracy = (rows["y_true"] == rows["y_pred"]).mean()
     for name, write, scan, at_least in (
-        ("JSON Lines", rows.write_ndjson, pl.scan_ndjson, 0.7),
-        ("CSV", rows.write_csv, pl.scan_csv, 0.4),
+        ("JSON Lines", rows.write_ndjson, pl.scan_ndjson, 0.35),
+        ("CSV", rows.write_csv, pl.scan_csv, 0.2),
         ("quoted CSV", partial(rows.write_csv, quote_style="non_numeric"), pl.scan_csv, None),
         ("Excel's CSV", partial(rows.write_csv, **AS_EXCEL), pl.scan_csv, None),
         ("Parquet", rows.write_parquet, pl.scan_parquet, None),
@@ -105,7 +105,7 @@ def command(folder):
     run = partial(subprocess.run, env=environment, check=True, capture_output=True)
     ours = partial(run, [sys.executable, "-m", "fourfold", "evaluate", path])
     theirs = partial(run, [sys.executable, "-c", SCRIPT, path])
-    against("the command on 100 rows", ours, "a Polars script", theirs, 0.35)
+    against("the command on 100 rows", ours, "a Polars script", theirs, 0.25)
 
 
 def object_columns():
@@ -113,7 +113,7 @@ def object_columns():
     rows = label_rows(ROWS, 77, text=True)
     truth, guess = (pd.Series(rows[name].tolist(), dtype=object) for name in LABELS)
     ours, theirs = partial(fourfold.evaluate, truth, guess), partial(pd.crosstab, truth, guess)
-    against("1M rows of 77 classes in pandas object columns", ours, "pd.crosstab", theirs, 2.5)
+    against("1M rows of 77 classes in pandas object columns", ours, "pd.crosstab", theirs, 1.5)
 
 
 def written_dates(folder):

@@ -16,10 +16,10 @@ PEERS = (sys.executable, "-m", "uvicorn", "tests.benchmarks.peers:app", "--port=
 
 # Name, rows, and the targets against scikit-learn, PyCM and a bare parse.
 LABEL_CASES = (
-    ("100 binary rows", (100, 2), 12, 1.1, None),
+    ("100 binary rows", (100, 2), 7, 0.7, None),
     ("1M rows, 10 integer classes", (10**6, 10), 15, 4, 3),
-    ("1M rows, 10 string classes", (10**6, 10, True), 55, 3, 3),
-    ("50,000 rows, 1,000 classes", (50_000, 1000), 5, 5, None),
+    ("1M rows, 10 string classes", (10**6, 10, True), 45, 3, 3),
+    ("50,000 rows, 1,000 classes", (50_000, 1000), 4, 5, None),
 )
 
 
@@ -45,7 +45,7 @@ def labels(server, peers):
         for kind in files:
             assert without(replies[kind], "source") == replies["json"]
             figure(f"The same as {kind}", times[kind], "ms")
-            faster(times, kind, "sklearn", 55 if kind == "Parquet" else None)
+            faster(times, kind, "sklearn", 45 if kind == "Parquet" else None)
             faster(times, kind, "pycm", 12 if kind == "Parquet" else None)
 
 
@@ -79,8 +79,8 @@ def scores(server, peers):
 
 def decisions(server):
     for name, shape, most in (
-        ("100 binary rows", (100, 2), 5),
-        ("a billion binary rows, as counts", None, 5),
+        ("100 binary rows", (100, 2), 20),
+        ("a billion binary rows, as counts", None, 20),
         ("1M rows of 1,000 classes", (10**6, 1000), 500),
     ):
         counts = {

@@ -47,7 +47,7 @@ REFUSED_BY_BOTH = {
     "a marker": (HEADER + b"1,1\nNA,0\n", "missing_truth"),
     "padding": (HEADER + b"1,1\n0,0\n-100,0\n", "ignore_labels"),
     "similar labels": (HEADER + b"07,7\na,a\n", "another spelling"),
-    "shifted labels": (HEADER + b"1,0\n2,1\n" * 9, "coded differently"),
+    "shifted labels": (HEADER + b"1,0\n2,1\n" * 9, "seems to say 0 for 1"),
     "totals": (HEADER + b"a,a\nb,a\n" * 4000 + b"Total,8000\n", "row of totals"),
     "sums": (HEADER + b"1,1\n0,1\n0,0\n" * 4000 + b"4000,8000\n", "row of totals"),
     "descriptions": (HEADER + b"discrete,discrete\n" + b"a,a\nb,a\n" * 9, "describe the columns"),

@@ -1,9 +1,10 @@
 """A grid of shaded tiles, with its sizes."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import ceil
 
-from fourfold.render.shades import Shade
+from fourfold.render.shades import DARK, LIGHT, Shade, shade
 from fourfold.render.text import Cell, distinct, width
 
 OUTCOME_WORDS = {
@@ -19,8 +20,17 @@ class Tile:
     count: str
     share: str
     outcome: str
-    light: Shade
-    dark: Shade
+    depth: float
+    """The share that its colour shows."""
+    is_right: bool
+
+    @cached_property
+    def light(self) -> Shade:
+        return shade(self.depth, self.is_right, LIGHT)
+
+    @cached_property
+    def dark(self) -> Shade:
+        return shade(self.depth, self.is_right, DARK)
 
     @property
     def words(self) -> str:

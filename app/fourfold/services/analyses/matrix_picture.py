@@ -5,7 +5,6 @@ import numpy as np
 from fourfold.metrics.counts import Codes, Floats, divide
 from fourfold.render.heatmap import HeatMap, Tile
 from fourfold.render.scores import WORST, worst_classes
-from fourfold.render.shades import DARK, LIGHT, shade
 from fourfold.render.text import amount, name
 from fourfold.report.reports import Report
 from fourfold.report.sections import ConfusionMatrix
@@ -59,6 +58,7 @@ def heat_map(report: Report) -> HeatMap:
     normalized = matrix.array("normalized")
     if normalized is not None and matrix.array("counts") is not None:
         shares, of = normalized[np.ix_(shown, shown)], ASKED_SHARES
+    shares = np.nan_to_num(shares)
     binary = report.binary if report.task == "binary" else None
 
     def tile(down: int, across: int) -> Tile:
@@ -66,13 +66,13 @@ def heat_map(report: Report) -> HeatMap:
         outcome = ""
         if binary:
             outcome = OUTCOMES[labels[actual] == binary.label, labels[predicted] == binary.label]
-        share = float(np.nan_to_num(shares[down, across])) if table[down, across] else 0
+        share = float(shares[down, across]) if table[down, across] else 0
         return Tile(
             count=amount(table[down, across]),
             share=_percent(share) if table[down, across] else "",
             outcome=outcome,
-            light=shade(share, down == across, LIGHT),
-            dark=shade(share, down == across, DARK),
+            depth=share,
+            is_right=down == across,
         )
 
     if matrix.unanswered:
