@@ -68,7 +68,7 @@ def log(random, rows, design, late_misses=0.12, late_rows=0):
     hardness = random.gamma(1, size=rows // 20 + 1)[cluster] if design == "clusters" else 1
     misses = np.where(np.arange(rows) < rows - late_rows, 0.12, late_misses)
     is_wrong = random.random(rows) < np.where(truth, misses, 0.05) * hardness
-    days = np.datetime64("2026-01-05") + 7 * week
+    days = np.datetime64("2026-01-05") + week.astype("m8[W]")
     request = {"y_true": truth, "y_pred": truth ^ is_wrong, "buckets": {"day": "week"}}
     request["slices"] = {"day": days, "region": region}
     if design == "clusters":

@@ -15,7 +15,7 @@ WRITERS = [str, fourfold.Report.to_markdown, fourfold.Report.to_html]
 def test_the_matrix_then_the_worst_classes_then_their_mistakes(write):
     truth = np.arange(600) % 3
     guess = np.where((truth == 2) & (np.arange(600) % 2 == 0), 1, truth)
-    days = np.datetime64("2026-01-05") + np.arange(600) // 20
+    days = np.datetime64("2026-01-05") + (np.arange(600) // 20).astype("m8[D]")
     by_week = {"slices": {"day": days}, "buckets": {"day": "week"}}
     text = write(fourfold.evaluate(truth, guess, class_names=["ant", "bee", "cow"], **by_week))
     parts = ["Predicted", "Each class", "Commonest mistakes", "The latest week"]
@@ -24,7 +24,7 @@ def test_the_matrix_then_the_worst_classes_then_their_mistakes(write):
 
 
 def test_tables_by_time_keep_the_latest_periods_in_order():
-    weeks = np.datetime64("2026-01-05") + 7 * np.arange(41)
+    weeks = np.datetime64("2026-01-05") + np.arange(41).astype("m8[W]")
     truth, scores = RANDOM.integers(2, size=4100), RANDOM.random(4100)
     options = {"buckets": {"day": "week"}, "reference": {"day": "2026-01-05"}}
     options |= {"missing_truth": "drop", "decision_curve": [0.3], "recall_at_fpr": 0.1}

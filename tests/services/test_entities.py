@@ -11,6 +11,9 @@ import fourfold
 from tests.files import delimited
 from tests.support import assert_close, assert_same, codes, without
 
+# seqeval appends Python integers to int32 arrays, which newer versions of NumPy warn of.
+pytestmark = pytest.mark.filterwarnings("ignore:np.append converted:FutureWarning:seqeval")
+
 PREFIXES = {"IOB2": "BI", "IOE2": "IE", "IOBES": "BIES", "BILOU": "BILU"}
 TRUE = [["B-PER", "I-PER", "O", "B-LOC"], ["O", "O"], ["B-ORG", "I-ORG", "O", "B-LOC"]]
 GUESS = [["B-PER", "I-PER", "O", "B-ORG"], ["O", "O"], ["B-ORG", "O", "B-PER", "B-LOC"]]

@@ -198,7 +198,7 @@ def weekly(tables, **options):
     weeks = [cells(table) for table in tables]
     request = {name: [value for week in weeks for value in week[name]] for name in weeks[0]}
     days = [
-        str(np.datetime64("2026-01-05") + 7 * index)
+        str(np.datetime64("2026-01-05") + np.timedelta64(index, "W"))
         for index, week in enumerate(weeks)
         for _ in week["count"]
     ]
