@@ -64,7 +64,9 @@ class Job(Generic[Result]):
 
     def for_output(self, output: Output) -> Self:
         """A document with pictures draws the curves, whether or not they were asked for."""
-        if not output.has_pictures:
+        models = self.prepared.dataset.predictions
+        has_scores = any(m.y_score is not None or m.y_confidence is not None for m in models)
+        if not (output.has_pictures and has_scores):
             return self
         options = self.prepared.options.model_copy(update={"curves": True})
         return replace(self, prepared=replace(self.prepared, options=options))

@@ -33,10 +33,11 @@ UNTYPED = "_"
 
 
 class Scheme(NamedTuple):
+    """A way to tag spans: its prefixes, and those of a span's first and last token."""
+
     name: str
     prefixes: set[int]
     first: list[int]
-    """How a span may start, and below how it may end."""
     last: list[int]
 
 
@@ -49,11 +50,13 @@ SCHEMES = (
 
 
 class Spans(NamedTuple):
+    """One column's spans. Their tokens are numbered through all sentences."""
+
     first: Codes
     last: Codes
-    """Places among the tokens of all sentences."""
     kind: Codes
     dropped: int
+    """How many more the scheme did not allow."""
 
 
 def per_span(decoded: Decoded, models: list[Prediction], options: Options) -> Decoded:
@@ -160,9 +163,8 @@ def _kept(truth: Labels, options: Options) -> Mask:
     """The tokens whose true tag is not ignored."""
     key = key_for(truth, options.label_matching)
     ignored = set(map(key, options.ignore_labels or ()))
-    return np.array([tag is None or key(tag) not in ignored for tag in truth.values], bool)[
-        truth.codes
-    ]
+    is_kept = [tag is None or key(tag) not in ignored for tag in truth.values]
+    return np.array(is_kept, bool)[truth.codes]
 
 
 def _parsed(column: Labels, tokens: Codes, kinds: dict[str, int]) -> tuple[Codes, Codes]:

@@ -50,9 +50,9 @@ def _renamed(decoded: Decoded, options: Options) -> Decoded:
 
 
 def _without_markers(column: Labels, options: Options) -> Labels:
-    markers = set(markers_in(column)) - set(options.listed or ())
     if "missing_marker" in options.accept:
         return column
+    markers = set(markers_in(column)) - set(options.listed or ())
     return column.mapped(lambda label: None if label in markers else label)
 
 

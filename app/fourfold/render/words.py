@@ -76,9 +76,8 @@ def in_words(path: ScorePath, brief: bool = False) -> str:
 
 def in_sentence(words: str) -> str:
     """Without the capital that only starts it."""
-    is_name = not words[1].islower() or words.startswith(
-        ("Brier", "Cohen", "Jaccard", "Matthews", "K")
-    )
+    surnames = ("Brier", "Cohen", "Jaccard", "Kolmogorov", "Krippendorff", "Matthews")
+    is_name = not words[1].islower() or words.startswith(surnames)
     return words if is_name else words[0].lower() + words[1:]
 
 

@@ -8,15 +8,8 @@ from fourfold.schemas.options import FOR_SCORES, Options
 NOT_WITH_ENTITIES = (
     *("y_score", "y_confidence", "score_labels", "sample_weight", "count", "features", "raters"),
     *("flatten", "multilabel", "positive_label", "missing_truth", "missing_prediction", "ordinal"),
-    *(
-        "costs",
-        "prevalence",
-        "threshold",
-        "decision_curve",
-        "recall_at_fpr",
-        "abstain",
-        *FOR_SCORES,
-    ),
+    *("costs", "prevalence", "threshold", "decision_curve", "recall_at_fpr", "abstain"),
+    *FOR_SCORES,
 )
 NOT_WITH_RATERS = ("sample_weight", "cluster", "flatten", "ignore_labels")
 

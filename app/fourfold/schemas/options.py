@@ -209,7 +209,8 @@ class Options(Schema):
     """Each row holds a sentence's IOB, IOE, BIOES or BILOU tags, and whole spans are scored, as by
     conlleval and seqeval. `"strict"` drops the spans that their scheme does not allow."""
     separator: Annotated[Separator, TakenBy("evaluate", "compare")] = None
-    """With `flatten` or `entities`: what joins the tags, if each row holds them as one text."""
+    """With `flatten` or `entities`: what joins the tags, if each row holds them as one text. In a
+    table, also what joins several labels in a cell."""
 
     format: Literal["sets", "indicators"] | None = None
     """`sets` are lists of labels. `indicators` are 0/1 rows whose columns are named by `labels`,

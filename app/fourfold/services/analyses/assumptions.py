@@ -75,9 +75,11 @@ def _renamed_classes(evaluation: Evaluation, report: Report) -> Findings:
     # One column of scores names no class, and `scores_inverted` speaks for it.
     if not has_labels and (scored is None or scored.is_binary):
         return
+    if (report.n or 0) < ENOUGH_ROWS:
+        return
     actual, predicted, *_ = cells = _cells(evidence)
     found = better_renaming(*cells)
-    if found is None or (report.n or 0) < ENOUGH_ROWS:
+    if found is None:
         return
     labels, true = evidence.classes.labels, set(actual.tolist())
     if len(true) < 2 or len(set(predicted.tolist())) < 2:
@@ -176,8 +178,7 @@ def _tags_per_token(evidence: Evidence) -> Findings:
             padding = [label for label in ignored if not IOB_TAG.fullmatch(str(label))]
             changes["ignore_labels"] = padding or None
         fix = Fix("Score whole entities", changes)
-        # A document sets `curves` by itself, and without scores a request cannot.
-        conflicts = [name for name in NOT_WITH_ENTITIES if name not in ("flatten", "curves")]
+        conflicts = [name for name in NOT_WITH_ENTITIES if name != "flatten"]
         fits = not (evidence.model.scored or rows.weights.sampled or options.first_set(conflicts))
         yield with_remedies("tags_per_token", message, [fix] if fits else [])
 

@@ -58,6 +58,9 @@ def compute(evaluation: Evaluation) -> Fields:
 def _slice_report(sliced: Sliced) -> SliceReport:
     own, model = sliced.groups, sliced.groups.model
     has_spans = model.setting.classes.task == "entities"
+    with_intervals = [*GROUP_SECTIONS, "traffic", "agreement"]
+    if has_spans:
+        with_intervals.append("micro")
     columns: dict[str, Sequence[Any]] = {
         "value": sliced.values,
         "n": own.counts.n if model.rows.knows_rows else [0] * len(own),
@@ -71,9 +74,7 @@ def _slice_report(sliced: Sliced) -> SliceReport:
         "ranking": ranking(own),
         "calibration": sections_of(Calibration, own, "calibration"),
         "decision_curve": [curve_of(group) for group in own],
-        "intervals": intervals(
-            own, (*GROUP_SECTIONS, "traffic", "agreement", *["micro"] * has_spans)
-        ),
+        "intervals": intervals(own, with_intervals),
         "against_reference": [_against_reference(sliced, group) for group in range(len(own))],
     }
     rows = zip(*columns.values(), strict=True)

@@ -45,7 +45,7 @@ class Trials:
         rows, positive = evidence.sample.rows, evidence.classes.positive
         if (background := evidence.classes.background) is not None:
             is_no_span = rows.y_true.codes == background
-            return cls(["micro.recall"], is_no_span.view(np.uint8), evidence.sample.is_wrong)
+            return cls(["micro.recall"], is_no_span.astype(np.uint8), evidence.sample.is_wrong)
         if positive is None:
             name = "overall.subset_accuracy" if rows.is_multilabel else "overall.accuracy"
             return cls([name], np.zeros(len(rows), np.uint8), evidence.sample.is_wrong)
